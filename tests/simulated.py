@@ -59,7 +59,7 @@ def film(trace, seed, noise=1.0, phases=False):
         return video
     along = np.pad(np.concatenate([np.linspace(0, 5, length) for length in lengths]), 8)
     along += gaussian_filter1d(random.normal(size=len(along)), 2) * noise
-    progress = softmax(-np.square(along[:, None] - np.arange(6)), axis=1)
+    progress = softmax(-np.square(along[:, None, None] - np.arange(6)), axis=2).repeat(len(STEPS) + 1, axis=1)
     strangeness = gaussian_filter1d(random.normal(size=(len(along), 2)), 2, axis=0)
     return replace(video, progress=progress, strangeness=strangeness)
 

@@ -24,6 +24,8 @@ class Catch(BaseModel):
     step: str
     planted: int
     caught: int
+    faintest: float = 1.0
+    """The `p_deviates` that nine in ten of those cases reached."""
 
 
 class _Kept(BaseModel):
@@ -101,6 +103,10 @@ class Card(Record):
     def catch_rates(self) -> dict[str, float]:
         """For each step that was left out of a held-out video, the share of those faults that was caught."""
         return {one.step: one.caught / one.planted for one in self.catches if one.edit == "skip"}
+
+    @property
+    def faintest_skips(self) -> dict[str, float]:
+        return {one.step: one.faintest for one in self.catches if one.edit == "skip"}
 
     @classmethod
     def upgrade(cls, content: dict[str, Any], version: int) -> dict[str, Any]:

@@ -59,7 +59,7 @@ class Recognition:
     steps: np.ndarray
     """One a row, in order: first frame, frame after the last, class, confidence."""
     progress: np.ndarray | None = None
-    """Frames by phases: how far the step under way has come. Not every engine tells."""
+    """Frames by classes by phases: how far the step has come, if it is that one. Not every engine tells."""
     strangeness: np.ndarray | None = None
     """Frames by signs of work that no label names, each on a scale of its own. Not every engine tells."""
 

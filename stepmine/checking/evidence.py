@@ -44,9 +44,11 @@ class Evidence:
     @cached_property
     def catch_rates(self) -> dict[str, float]:
         """For each step, the share of the skips that were planted in training and caught."""
-        card = self._run.model.card
-        spelling = dict(zip(card.steps, self._steps, strict=True))
-        return {spelling[step]: rate for step, rate in card.catch_rates.items()}
+        return self._respelled(self._run.model.card.catch_rates)
+
+    def _respelled(self, by_step: dict[str, float]) -> dict[str, float]:
+        spelling = dict(zip(self._run.model.card.steps, self._steps, strict=True))
+        return {spelling[step]: value for step, value in by_step.items()}
 
     @cached_property
     def not_covered(self) -> tuple[str, ...]:
@@ -75,8 +77,9 @@ class Evidence:
         if self._weigher is None:
             labelled = [labelled_of(video) for video in self._run.model.held_out()]
             labelled = self._case_by_case(labelled) if self._settings.split else labelled
+            budget, skips = self._settings.false_alarm_budget, self._run.model.card.faintest_skips
             self._weigher = Weigher(
-                self._net, self._steps, self._fps, labelled, self._settings.false_alarm_budget
+                self._net, self._steps, self._fps, labelled, budget, self._respelled(skips)
             )
         try:
             return self._weigher.judge(window, recognised, first / self._fps)

@@ -8,10 +8,8 @@ from stepmine_ml.model import HeldOut
 
 
 def frames_of(found: Recognition) -> Frames:
-    def widened(array: np.ndarray | None) -> np.ndarray | None:
-        return None if array is None else array.astype(np.float32)
-
-    return Frames(found.probabilities.astype(np.float32), widened(found.progress), widened(found.strangeness))
+    strangeness = None if found.strangeness is None else found.strangeness.astype(np.float32)
+    return Frames(found.probabilities.astype(np.float32), found.progress, strangeness)
 
 
 def labelled_of(video: HeldOut) -> Labelled:

@@ -1,15 +1,17 @@
 """Counts the planted faults that a model's verdicts catch."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+
+import numpy as np
 
 from stepmine.recordings.seen import frames_of, labelled_of
 from stepmine.recordings.videos import Video
 from stepmine.settings import Settings
 from stepmine.storage.places import Location
 from stepmine.training.examples import given_labels, labelled_videos
-from stepmine_conformance.evidence.catching import Catcher
+from stepmine_conformance.evidence.catching import Catcher, Outcome
 from stepmine_conformance.results import Kind
 from stepmine_ml.card import Catch
 from stepmine_ml.engine import Recognition
@@ -20,6 +22,7 @@ from stepmine_ml.training import see_planted
 
 _NAMED: dict[str, Kind] = {"skip": "missing", "swap": "out_of_order"}
 """These count only if they are caught as what they are."""
+_FAINTEST = 0.1
 
 
 def count_caught(
@@ -30,18 +33,22 @@ def count_caught(
 ) -> list[Catch]:
     """For each kind of edit and each step."""
     catcher = Catcher(steps, [labelled_of(video) for video in held_out], budget)
-    planted: Counter[tuple] = Counter()
-    caught: Counter[tuple] = Counter()
+    outcomes: dict[tuple, list[Outcome]] = defaultdict(list)
     for fault, found in seen:
         outcome = catcher.catches(
             frames_of(found), fault.labels, fault.segments, fault.stretch, _NAMED.get(fault.edit)
         )
         if outcome is not None:
-            planted[fault.edit, steps[fault.step - 1]] += 1
-            caught[fault.edit, steps[fault.step - 1]] += outcome
+            outcomes[fault.edit, steps[fault.step - 1]].append(outcome)
     return [
-        Catch(edit=edit, step=step, planted=n, caught=caught[edit, step])
-        for (edit, step), n in planted.items()
+        Catch(
+            edit=edit,
+            step=step,
+            planted=len(own),
+            caught=sum(outcome.caught for outcome in own),
+            faintest=round(np.quantile([outcome.p_deviates for outcome in own], _FAINTEST), 6),
+        )
+        for (edit, step), own in outcomes.items()
     ]
 
 

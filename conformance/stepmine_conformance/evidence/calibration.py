@@ -56,7 +56,7 @@ class Calibration:
         """Weights, kinds last, on one scale: one stretch in exp(strength) has such a false peak."""
         excess = (self._compressed(nats) - self._middles) / self._sums
         rarity = self._counts * np.where(excess > 0, np.log1p(excess.clip(0)), excess) + self._offsets
-        beyond = (nats - self._ceilings) / _KNEE
+        beyond = (nats - self._ceilings) / self._tuning.margin_nats
         rarity = np.where(beyond > 0, np.maximum(rarity, self._at_ceiling + beyond), rarity)
         # However rare it is, evidence that speaks against a fault must raise no alarm.
         return np.minimum(rarity, self._even + np.maximum(nats, self._tuning.quiet_nats))
@@ -65,7 +65,9 @@ class Calibration:
         """The weight of each kind that has this strength."""
         excess = np.expm1((strength - self._offsets) / self._counts) * self._sums
         nats = _KNEE * np.sinh((excess + self._middles).clip(max=50) / _KNEE)
-        nats = np.minimum(nats, self._ceilings + _KNEE * max(0, strength - self._at_ceiling))
+        nats = np.minimum(
+            nats, self._ceilings + self._tuning.margin_nats * max(0, strength - self._at_ceiling)
+        )
         return np.maximum(nats, strength - self._even)
 
     @property

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,6 +26,14 @@ _Place = tuple[int, int]
 """A class, and how many times it has come in a row."""
 _Edge = tuple[_Place, _Place]
 _OUTSIDE_THE_CASE = (IDLE, 0)
+
+
+class Outcome(NamedTuple):
+    """What became of a planted fault."""
+
+    caught: bool
+    p_deviates: float
+    """Of the whole case."""
 
 
 class Catcher:
@@ -52,7 +61,7 @@ class Catcher:
         after: np.ndarray,
         stretch: tuple[int, int],
         kind: Kind | None,
-    ) -> bool | None:
+    ) -> Outcome | None:
         """Whether an edit raises an alarm at its `stretch` of frames, of this `kind` if one is given.
 
         `before` and `after` are the labels. None where the edit makes nothing that the video did not have.
@@ -67,11 +76,13 @@ class Catcher:
             return None
         # A fault may show only when the step after it has ended.
         stop = [*after[after[:, 0] >= stretch[1], 1], len(frames), len(frames)][1]
-        near = self._calibration.strengths(
-            nats[max(0, stretch[0] - int(self._profile.typical_frames)) : stop]
-        )
+        strengths = self._calibration.strengths(nats)
+        near = strengths[max(0, stretch[0] - int(self._profile.typical_frames)) : stop]
         strength = near[:, KINDS.index(kind)].max() if kind else near.max()
-        return bool(strength >= self._calibration.alarm_from(len(after)))
+        return Outcome(
+            bool(strength >= self._calibration.alarm_from(len(after))),
+            self._calibration.probability(strengths.max(), len(after)),
+        )
 
     def _order(self, own: set[_Edge], barred: set[_Edge] | None = None) -> Automaton:
         """One video's own order, with the usual ways into and out of its steps."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
+from statistics import median_high
 
 from stepmine_conformance.automaton import automaton_if_small
 from stepmine_conformance.net import Net
@@ -26,6 +27,15 @@ def not_covered(net: Net, learnt: Collection[str], catch_rates: Mapping[str, flo
         or step not in learnt
         or (catch_rates.get(step, 1) < MOSTLY and _is_ever_required(net, step))
     )
+
+
+def conforming_up_to(net: Net, faintest_skips: Mapping[str, float]) -> float:
+    """The `p_deviates` that nearly all planted skips reached, for at least half of the required steps.
+
+    Where a recogniser can hardly tell good work from bad, a case must be unusually clean to conform.
+    """
+    steps = [step for step in net.steps if step in faintest_skips and _is_ever_required(net, step)]
+    return median_high([faintest_skips[step] for step in steps] or [1.0])
 
 
 def _is_ever_required(net: Net, step: str) -> bool:

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.ndimage import minimum_filter1d
 
 IDLE = 0
+PHASES = 6
 _AT_REST = 0.7
 """The probability of idle from which a frame is part of a wait."""
 
@@ -20,7 +21,7 @@ class Frames:
     probabilities: np.ndarray
     """By class. Class 0 is idle."""
     progress: np.ndarray | None = None
-    """By phase: how far the step under way has come."""
+    """By class and phase: how far the step has come, if it is that one."""
     strangeness: np.ndarray | None = None
     """By sign of work that no label names."""
 
@@ -30,6 +31,11 @@ class Frames:
     def __getitem__(self, rows: slice | np.ndarray) -> "Frames":
         further = (None if array is None else array[rows] for array in (self.progress, self.strangeness))
         return Frames(self.probabilities[rows], *further)
+
+    def phases(self) -> np.ndarray:
+        """The probability of each class and phase. From a model without phases, all are as likely."""
+        progress = np.full(PHASES, 1 / PHASES, np.float32) if self.progress is None else self.progress
+        return self.probabilities[:, :, None] * progress
 
     def at_work(self) -> np.ndarray:
         """The numbers of the frames, with each wait cut down to its first and last.

@@ -31,18 +31,17 @@ _DENSE_CELLS = 20_000
 class Grammar:
     """The weights for one automaton, whose steps are among `steps`, the classes from 1.
 
-    The states after the automaton's own lie in the middle of a swap:
+    A state is one of the automaton's with the step that led there. Further ones lie in the middle of a swap:
     the later step is done, and the earlier one is owed.
     """
 
     def __init__(self, automaton: Automaton, steps: Sequence[str], profile: Profile) -> None:
-        classes = {step: number for number, step in enumerate(steps, 1)}
-        rows = [{classes[s]: to for s, to in row.items() if s in classes} for row in automaton.moves]
+        places, rows = _with_last_step(automaton, steps)
         swaps = [
             (state, later, (earlier, to))
             for state, row in enumerate(rows)
             for earlier, between in row.items()
-            if between not in (OUTSIDE, state)
+            if between != OUTSIDE and places[between][0] != places[state][0]
             for later, to in rows[between].items()
             if later not in row and to != OUTSIDE
         ]
@@ -56,12 +55,11 @@ class Grammar:
         barred = np.zeros(self._shape)
         barred[: len(rows), 1:] = 1
         barred[source, step] = 0
-        accepting = np.isin(np.arange(size), list(automaton.accepting))
+        own, last = np.array([*places, *[(OUTSIDE, IDLE)] * len(owing)]).T
+        accepting = np.isin(own, list(automaton.accepting))
 
         # Among the moves that fit, those that followed the same steps in the labels are likelier.
-        arrivals = np.zeros(self._shape)
-        arrivals[0, IDLE] = arrivals[target[inside], step[inside]] = 1
-        liking = arrivals @ profile.follows + 1
+        arrivals, liking = np.eye(profile.classes)[last], profile.follows[last] + 1
         total = (np.bincount(source, liking[source, step], size) + liking[:, IDLE] * accepting).clip(1)
         source, step, target = source[inside], step[inside], target[inside]
         weight = liking[source, step] / total[source]
@@ -89,7 +87,7 @@ class Grammar:
             + staying(barred * (1 - arrivals)) * 4 / len(steps),
         }
         # Without phases, only its length would tell a repeated step from a slow one.
-        priors = PRIORS if profile.has_phases else PRIORS | {"repeated": PRIORS["repeated"] / 20}
+        priors = PRIORS if profile.has_phases else PRIORS | {"repeated": PRIORS["repeated"] / 100}
         paid = self._listed([(state, earlier, to) for (earlier, to), state in owing.items()])
         waiting = staying(np.eye(1, profile.classes).repeat(size, axis=0))
         self.fitting = _dense_if_small(onward + paid + waiting)
@@ -117,6 +115,21 @@ class Grammar:
         return _dense_if_small(
             sum(factor * moves for factor, moves in zip(factors, self._faulty, strict=True))
         )
+
+
+def _with_last_step(
+    automaton: Automaton, steps: Sequence[str]
+) -> tuple[list[tuple[int, int]], list[dict[int, int]]]:
+    """Each state with a class that leads there, from the start; and the moves between these pairs."""
+    classes = {step: number for number, step in enumerate(steps, 1)}
+    moves = [{classes[s]: to for s, to in row.items() if s in classes} for row in automaton.moves]
+    places = list(
+        dict.fromkeys([(0, IDLE), *((to, k) for row in moves for k, to in row.items() if to != OUTSIDE)])
+    )
+    numbers = {place: number for number, place in enumerate(places)}
+    return places, [
+        {k: numbers.get((to, k), OUTSIDE) for k, to in moves[state].items()} for state, _ in places
+    ]
 
 
 def _dense_if_small(moves: sparse.csr_array) -> sparse.csr_array | np.ndarray:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from stepmine_conformance.evidence.frames import IDLE, Frames
+from stepmine_conformance.evidence.pieces import phase_scores, sums
 from stepmine_conformance.evidence.profile import Profile, stretches
 from stepmine_eventlog.errors import LimitError
 
@@ -12,8 +13,6 @@ CHANGE_PER_CUT = 0.7
 CUTS_PER_STEP = 3
 MAX_CELLS = 20_000_000
 TOO_LONG = "The case is too long to weigh. If the video holds many cases, use --split."
-_PHASE_FLOOR = 0.05
-"""Keeps one frame from vetoing a phase."""
 
 
 @dataclass(frozen=True)
@@ -27,10 +26,11 @@ class Lattice:
 
 
 def lattice_of(seen: Frames, profile: Profile) -> Lattice:
-    """Weigh each piece by its frames, its length, how clearly the step shows in it, and its phases."""
-    kept = seen.at_work()
-    probabilities, progress, _ = vars(seen[kept]).values()
-    cuts = _cuts(probabilities, progress, profile)
+    """Weigh each piece by its phases, its length, and the frames in it that show something else."""
+    kept, tuning = seen.at_work(), profile.tuning
+    working = profile.allowing_for_mistakes(seen[kept])
+    probabilities, phases = working.probabilities, working.phases()
+    cuts = _cuts(probabilities, phases, profile)
     slices = len(cuts) - 1
     seen_lengths, steps = stretches(probabilities)
     pace = profile.pace(probabilities)
@@ -38,55 +38,25 @@ def lattice_of(seen: Frames, profile: Profile) -> Lattice:
     reach = min(slices, int((np.arange(slices + 1) - np.searchsorted(cuts, cuts - longest)).max()) + 1)
     if slices * reach * profile.classes > MAX_CELLS:
         raise LimitError(TOO_LONG)
-    firsts = (np.arange(1, slices + 1)[:, None] + np.arange(-reach, 0)).clip(0)
-    lengths = cuts[1:, None] - cuts[firsts]
+    firsts = cuts[(np.arange(1, slices + 1)[:, None] + np.arange(-reach, 0)).clip(0)]
+    stops = cuts[1:, None]
 
-    def over_pieces(per_frame: np.ndarray) -> np.ndarray:
-        total = np.vstack([np.zeros(per_frame.shape[1]), np.cumsum(per_frame, axis=0, dtype=float)])[cuts]
-        return (total[1:, None] - total[firsts]).astype(np.float32)
-
-    sureness = profile.sureness(probabilities)[:, None]
-    frames = profile.frame_scores(probabilities) * sureness
-    frames -= frames.max(axis=1, keepdims=True)
-    per_frame = 1 / lengths[:, :, None].astype(np.float32)
-    cost, oddness = profile.length_scores(lengths.max(), pace)
-    scores = oddness[lengths] + profile.clarity_scores(over_pieces(probabilities) * per_frame)
-    scores *= over_pieces(sureness) * per_frame
-    scores += over_pieces(frames) + cost[lengths]
-    if progress is not None:
-        by_phase = np.log(progress + _PHASE_FLOOR)
-        by_slice = np.add.reduceat(by_phase - by_phase.max(axis=1, keepdims=True), cuts[:-1])
-        leap = profile.tuning.phase_leap * profile.typical_frames / progress.shape[1]
-        weight = profile.tuning.phase_weight / (profile.usual_frames * pace)
-        scores += _in_order(by_slice, reach, leap)[:, :, None] * weight
+    top = probabilities.max(axis=1, keepdims=True)
+    frames = np.log((probabilities + tuning.floor) / (top + tuning.floor)) / profile.typical_frames
+    scores = phase_scores(phases, firsts, stops, tuning) - profile.usual_score
+    scores += profile.length_scores((stops - firsts).max(), pace)[stops - firsts]
+    scores += tuning.frame_weight * sums(frames * top.clip(max=1) ** tuning.sure_power, firsts, stops)
     # A cut stands for all the frames near it at which the step could end.
     scores += np.log(np.gradient(cuts)[1:])[:, None, None]
     weights = np.exp(scores, dtype=float)
     weights[:, :, IDLE] = 0
-    weights[:, -1, IDLE] = np.exp(np.add.reduceat(frames[:, IDLE], cuts[:-1]))
-    return Lattice(
-        np.append(kept, len(seen.probabilities))[cuts], np.ascontiguousarray(weights.transpose(0, 2, 1))
-    )
+    weights[:, -1, IDLE] = np.exp(tuning.idle_weight * np.add.reduceat(frames[:, IDLE], cuts[:-1]))
+    return Lattice(np.append(kept, len(seen))[cuts], np.ascontiguousarray(weights.transpose(0, 2, 1)))
 
 
-def _in_order(by_slice: np.ndarray, reach: int, leap: float) -> np.ndarray:
-    """For each piece, the best score of a way through the phases that never goes back."""
-    slices, phases = by_slice.shape
-    passed = leap * np.arange(phases)[:, None]
-    best = by_slice.T - passed
-    scores = np.zeros((slices, reach))
-    for count in range(1, reach + 1):
-        scores[count - 1 :, -count] = (best - passed[::-1]).max(axis=0)
-        moved = np.maximum.accumulate(best + passed, axis=0)[:-1] - passed[:-1]
-        best[1:] = np.maximum(best[1:], moved)
-        best = best[:, :-1] + by_slice[count:].T
-    return scores
-
-
-def _cuts(probabilities: np.ndarray, progress: np.ndarray | None, profile: Profile) -> np.ndarray:
-    """Slices are short where the probabilities change, and nowhere longer than part of a typical step."""
+def _cuts(probabilities: np.ndarray, phases: np.ndarray, profile: Profile) -> np.ndarray:
+    """Slices are short where the class changes or starts again, and none is longer than part of a step."""
     change = np.abs(np.diff(probabilities, axis=0)).sum(axis=1) / 2
-    if progress is not None:
-        change = np.maximum(change, -np.diff(progress @ np.linspace(0, 1, progress.shape[1])))
-    along = np.cumsum(change / CHANGE_PER_CUT + CUTS_PER_STEP / profile.typical_frames, dtype=float)
+    setback = -np.diff(phases.sum(axis=1) @ np.linspace(0, 1, phases.shape[2]))
+    along = np.cumsum(np.maximum(change, setback) / CHANGE_PER_CUT + CUTS_PER_STEP / profile.typical_frames)
     return np.concatenate([[0], np.flatnonzero(np.diff(along // 1, prepend=0)) + 1, [len(probabilities)]])

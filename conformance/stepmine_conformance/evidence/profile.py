@@ -1,15 +1,14 @@
 """What labelled videos teach about each step: how long it takes, and how the recogniser sees it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from stepmine_conformance.evidence.frames import IDLE, Frames, Labelled
+from stepmine_conformance.evidence.pieces import phase_scores
 from stepmine_conformance.evidence.tuning import Tuning
-
-FLOOR = 1e-3
-"""No probability counts as smaller: below this, networks differ by chance."""
 
 WINDOW_STEPS = 4
 """The recogniser's sureness is averaged over the time of this many steps."""
@@ -22,7 +21,6 @@ MOST_PACE = 2.0
 TAILS = 4
 """The degrees of freedom of Student's t, which all spreads follow."""
 LEAST_LENGTH_SPREAD = 0.3
-LEAST_CLARITY_SPREAD = 0.5
 POOLING = 4
 """How many examples of a step weigh as much as what all steps share."""
 
@@ -42,53 +40,43 @@ class Profile:
         self.has_phases = any(video.frames.progress is not None for video in videos)
         self.follows = np.zeros((classes, classes))
         """How often one step came right after another. Idle stands for the video's start and end."""
-        looks = 0.25 * (np.eye(classes) + 1 / classes)
-        steps, lengths, clarities, tops = [], [], [], []
+        looks = np.eye(classes) / 100
+        steps, lengths, tops, scores = [], [], [], []
         for video in videos:
-            idle = np.ones(len(video.frames.probabilities), bool)
             before = IDLE
-            for start, end, step in video.segments.tolist():
-                idle[start:end] = False
-                if step > IDLE and len(inside := video.frames.probabilities[start:end]):
-                    look = inside.mean(axis=0)
-                    looks[step] += look
+            for start, end, step in video.steps:
+                if len(inside := video.frames.probabilities[start:end]):
+                    looks[step] += inside.mean(axis=0)
                     steps.append(step)
                     lengths.append(len(inside))
-                    clarities.append(look[step])
                     tops.append(inside.max(axis=1).mean())
+                    scores.append(_score(video.frames[start:end], step, tuning))
                     self.follows[before, step] += 1
                     before = step
             self.follows[before, IDLE] += 1
-            if idle.any():
-                looks[IDLE] += video.frames.probabilities[idle].mean(axis=0)
-        self.looks = looks / looks.sum(axis=1, keepdims=True)
-        """For each true class, the mean probabilities that the recogniser gives."""
+        looks /= looks.sum(axis=1, keepdims=True)
+        self.clarity = looks.diagonal()
+        """The mean probability that the recogniser gives each class while it is being done."""
+        borrowed = (1 - self.clarity / tuning.faint_below).clip(0)
+        self._mistakes = (borrowed * looks.T).astype(np.float32)
         self.typical_frames = float(np.median(lengths or [15]))
+        self.usual_score = float(np.median(scores or [0]))
+        """What a step that is truly done gets for its phases."""
         self._usual_top = float(np.average(tops, weights=lengths)) if tops else 1.0
         self._length = _Spread(steps, np.log(lengths), classes, np.log(15), LEAST_LENGTH_SPREAD)
-        self._clarity = _Spread(steps, np.log(np.add(clarities, FLOOR)), classes, -0.5, LEAST_CLARITY_SPREAD)
         lowest = [self.sureness(video.frames.probabilities).min() for video in videos]
         self._least_sureness = 0.5 * min(
             float(np.quantile(lowest or [1], LOW_CONFIDENCE_SHARE)), LOW_CONFIDENCE_BELOW
         )
-        false_evidence = np.quantile(
-            [self._false_evidence(video) for video in videos] or [np.zeros(classes)], 0.9, axis=0
-        )
-        least, most = (
-            self.tuning.least_trust / self.typical_frames,
-            self.tuning.most_trust / self.typical_frames,
-        )
-        self._trust = (self.tuning.false_evidence_nats / false_evidence.clip(1e-6)).clip(least, most)
-
-    @property
-    def usual_frames(self) -> np.ndarray:
-        """Each class's length, drawn a little towards that of a typical step."""
-        return np.exp(0.7 * self._length.middle) * self.typical_frames**0.3
 
     @property
     def longest_frames(self) -> float:
         """A length that hardly any step exceeds."""
         return float(np.exp(self._length.middle + 2 * self._length.spread)[1:].max())
+
+    def allowing_for_mistakes(self, frames: Frames) -> Frames:
+        """What a faint step is usually taken for is no evidence against it."""
+        return replace(frames, probabilities=frames.probabilities + frames.probabilities @ self._mistakes)
 
     def sureness(self, probabilities: np.ndarray) -> np.ndarray:
         """How much the frames around each one count: 1 where the recogniser is as sure of itself as usual."""
@@ -106,42 +94,24 @@ class Profile:
         excess = excess[excess > -np.log(2 * MOST_PACE)]
         return float(np.clip(np.exp(np.median([0, 0, *excess])), 1 / MOST_PACE, MOST_PACE))
 
-    def frame_scores(self, probabilities: np.ndarray) -> np.ndarray:
-        """For each frame and class. A step's usual mistake is no evidence against it."""
-        return self._likeness(probabilities) * (probabilities @ self._trust)[:, None]
-
-    def _likeness(self, probabilities: np.ndarray) -> np.ndarray:
-        share = self.tuning.usual_mistakes
-        return np.log(share * probabilities @ self.looks.T + (1 - share) * probabilities + FLOOR)
-
-    def _false_evidence(self, video: Labelled) -> np.ndarray:
-        """For each class, the most that one step's frames say for it, where it is not even next door."""
-        likeness, worst = self._likeness(video.frames.probabilities), np.zeros(self.classes)
-        labels = video.segments.tolist()
-        for number, (start, end, step) in enumerate(labels):
-            if step > IDLE:
-                excess = (likeness[start:end] - likeness[start:end, [step]]).clip(0).sum(axis=0)
-                excess[[near for _, _, near in labels[max(0, number - 1) : number + 2] if near > IDLE]] = 0
-                worst = np.maximum(worst, excess)
-        return worst
-
-    def length_scores(self, longest: int, pace: float) -> tuple[np.ndarray, np.ndarray]:
-        """By length in frames, from 0, and class: what any step costs, and how odd the length is."""
+    def length_scores(self, longest: int, pace: float) -> np.ndarray:
+        """By length in frames, from 0, and class."""
         logs = np.log(np.arange(longest + 1, dtype=np.float32).clip(1))[:, None]
+        usual, tuning = self._length.middle, self.tuning
         paced = logs - np.float32(np.log(pace))
-        weight = np.where(
-            paced > self._length.middle,
-            np.float32(self.tuning.long_weight),
-            np.float32(self.tuning.short_weight),
+        choices = (np.minimum(logs, usual) + np.log(self._length.spread)) / 2
+        # A step that drags on could be cut in two at ever more places, and must not count as two for that.
+        choices += (paced - usual - np.float32(np.log(MOST_PACE))).clip(0)
+        return (
+            tuning.step_credit
+            - choices
+            - tuning.short_weight * self._length.surprise(np.minimum(paced, usual))
         )
-        density = np.minimum(logs, self._length.middle) + np.log(self._length.spread)
-        return -density + self.tuning.step_credit, -weight * self._length.surprise(paced)
 
-    def clarity_scores(self, means: np.ndarray) -> np.ndarray:
-        """For stretches with these mean probabilities. A step that is always seen clearly cannot hide."""
-        return -self.tuning.clarity_weight * self._clarity.surprise(
-            np.minimum(np.log(means + FLOOR), self._clarity.middle)
-        )
+
+def _score(frames: Frames, step: int, tuning: Tuning) -> float:
+    phases = frames[frames.at_work()].phases()[:, [step]]
+    return phase_scores(phases, np.array([0]), np.array([len(phases)]), tuning).item()
 
 
 def stretches(probabilities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

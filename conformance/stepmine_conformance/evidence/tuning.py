@@ -11,24 +11,21 @@ from dataclasses import dataclass
 class Tuning:
     """Weights multiply scores that are in nats."""
 
-    least_trust: float = 3.0
-    most_trust: float = 6.0
-    """Frames are far from independent: a typical step counts as between these two numbers of them."""
-    false_evidence_nats: float = 3.0
-    """What the frames may say for a step that is seen but not there, in nine videos of ten."""
-    usual_mistakes: float = 0.5
-    """How far a step's usual mistake counts as that step. At 1, steps that look alike can hide each other."""
-    clarity_weight: float = 2.5
-    """Against a step that is seen less clearly than usual."""
-    short_weight: float = 2.5
-    long_weight: float = 0.5
-    """A step that drags on is a slow worker, and hardly a sign of two steps."""
-    step_credit: float = 2.0
-    """Every true step loses about this much to its small oddities, which would favour readings with fewer."""
-    phase_weight: float = 8.0
-    """Against a whole step's worth of frames that are out of their phases' order."""
-    phase_leap: float = 0.5
-    """Passing over a phase costs as much as this share of its frames being one nat out of order."""
+    phase_weights: tuple[float, ...] = (1.0, 0.5, 0.5, 0.5, 0.5, 0.8)
+    """Of each phase's log probability, where it is due. The ends tell most about where a step lies."""
+    floor: float = 0.003
+    """No probability counts as smaller: below this, networks differ by chance."""
+    faint_below: float = 0.3
+    """The fainter than this a step shows in the labelled videos, the more its usual mistakes count as it."""
+    frame_weight: float = 5.0
+    idle_weight: float = 6.0
+    """Against a typical step's worth of frames that show something else: in a step, and in idle time."""
+    sure_power: float = 16.0
+    """A frame counts against a step by this power of its highest probability, so only if it is plain."""
+    short_weight: float = 3.5
+    """Against a step that is briefer than usual. One that drags on is only a slow worker."""
+    step_credit: float = 3.0
+    """A true step loses about this much to its length, which would favour readings with fewer."""
     unknown_weight: float = 6.0
     """For a step's worth of frames that lie twice as far out as the strangest tenth of labelled work."""
     quiet_nats: float = -5.0

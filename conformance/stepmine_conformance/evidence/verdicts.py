@@ -1,7 +1,7 @@
 """Weighs a case's frames against the reference, and gives the verdict."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -11,7 +11,7 @@ from stepmine_conformance.alignment import Aligner, Alignment
 from stepmine_conformance.automaton import Automaton, automaton_if_small
 from stepmine_conformance.deviations import Namer
 from stepmine_conformance.evidence.calibration import FEWEST_VIDEOS, Calibration
-from stepmine_conformance.evidence.coverage import blind_to
+from stepmine_conformance.evidence.coverage import blind_to, conforming_up_to
 from stepmine_conformance.evidence.detours import with_detours
 from stepmine_conformance.evidence.false_peaks import false_peaks
 from stepmine_conformance.evidence.frames import Frames, Labelled, Step
@@ -44,9 +44,10 @@ class Weigher:
         fps: float,
         labelled: Sequence[Labelled],
         budget: float,
+        faintest_skips: Mapping[str, float] | None = None,
         tuning: Tuning = TUNING,
     ) -> None:
-        """`steps` are the model's classes from 1, spelled as in the reference."""
+        """`steps` are the model's classes from 1, spelled as in the reference. So are `faintest_skips`."""
         self._steps, self._fps, self._reference = list(steps), fps, net
         self._unlearnt = [step for step in net.steps if step not in (*steps, *net.not_filmed)]
         # A step that cannot be seen leaves no evidence, whether it is done or not.
@@ -55,6 +56,7 @@ class Weigher:
         whole = automaton_if_small(self._net)
         self._whole = whole if whole and len(whole.moves) <= MAX_WHOLE_STATES else None
         self._profile = Profile(labelled, len(steps) + 1, tuning)
+        self._conforming_up_to = conforming_up_to(self._net, faintest_skips or {})
         self.calibration = Calibration(
             false_peaks(labelled, steps, self._profile, self._order_of), budget, tuning
         )
@@ -73,7 +75,8 @@ class Weigher:
         is_weak = nats.max() < self._profile.tuning.never_clear_nats
         is_clear = is_weak and strength < calibration.clear_below(count)
         blind_spot = self._blind_spot(recognised)
-        if is_clear and not self._profile.has_low_confidence(frames):
+        is_blurred = self._profile.has_low_confidence(frames)
+        if is_clear and not is_blurred and probability(strength) <= self._conforming_up_to:
             if blind_spot:
                 return Judgement("unchecked", blind_spot)
             slipped = self._align(recognised).cost
@@ -89,8 +92,10 @@ class Weigher:
         doubt = f"Perhaps {words[0].lower()}{words[1:]}"
         if strength >= alarm:
             return Judgement("deviates", words, p, deviations, probability(alarm), blind_spot=blind_spot)
-        if is_clear:
+        if is_clear and is_blurred:
             doubt = f"The recogniser is much less sure than usual. {doubt}"
+        elif is_clear:
+            doubt = f"With this model, a skipped step often looks no worse. {doubt}"
         elif not calibration.is_backed:
             doubt += " Too few labelled videos back an alarm."
         return Judgement("unsure", doubt, p, deviations, blind_spot=blind_spot)
@@ -138,7 +143,7 @@ class Weigher:
                 "conform. Label them and train again, correct the names in the reference, or list them "
                 "under not_filmed."
             )
-        clarity = dict(zip(self._steps, self._profile.looks.diagonal()[1:], strict=True))
+        clarity = dict(zip(self._steps, self._profile.clarity[1:], strict=True))
         if faint := [step for step in self._net.steps if clarity.get(step, 1) < HARDLY_SEEN]:
             notes.append(
                 f"The recogniser hardly sees {listed(faint)}, so a deviation there may go unnoticed. "

@@ -211,11 +211,7 @@ class Ensemble(nn.Module):
         steps = decode_steps(probabilities, float(self.switch_cost), self.favour.cpu().numpy())
         if self._version == 1:  # its held-out videos have no more than this to calibrate verdicts by
             return Recognition(probabilities, steps)
-        working = probabilities[:, IDLE + 1 :] + 1e-6
-        progress = np.einsum(
-            "fc,fcp->fp", working / working.sum(1, keepdims=True), outputs.phases[:, IDLE + 1 :]
-        )
-        return Recognition(probabilities, steps, progress, outputs.strangeness)
+        return Recognition(probabilities, steps, outputs.phases, outputs.strangeness)
 
     def _conclude(self, outputs: _Outputs) -> Recognition:
         found = self._uncounted(outputs)

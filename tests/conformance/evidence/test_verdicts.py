@@ -138,6 +138,18 @@ def test_steps_that_are_not_filmed_are_excused_whether_learnt_or_not():
     assert excused.notes == []
 
 
+@pytest.mark.parametrize(("faint", "verdict"), [("ab", "conforms"), ("abcd", "unsure"), ("x", "conforms")])
+def test_no_case_conforms_that_looks_like_the_planted_skips_of_most_steps(faint, verdict):
+    labelled = [film("abcdef", 1000 + n).labelled for n in range(25)]
+    faintest = dict.fromkeys("abcdef", 0.9) | dict.fromkeys(faint, 0.001)
+    weak = Weigher(net_from_document(list("abcdef"), "r"), STEPS, FPS, labelled, 0.05, faintest)
+    found = judge(weak, film("abcdef", 0))
+    assert (found.verdict, "a skipped step often looks no worse" in found.reason) == (
+        verdict,
+        verdict == "unsure",
+    )
+
+
 def test_the_steps_that_are_not_covered():
     document = yaml.safe_load("{steps: [a, optional: b, c, Sign, Seal, d], not_filmed: [Seal]}")
     rates = {"a": 0.9, "b": 0.1, "c": 0.4}
