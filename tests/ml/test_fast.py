@@ -11,7 +11,7 @@ from stepmine_ml.fast.network import PHASES, WIDTH, Network
 from stepmine_ml.fast.playing import cut_together
 from stepmine_ml.fast.preparation import CHANNELS, GRIDS, Viewer
 from stepmine_ml.fast.reading import Reading
-from stepmine_ml.fast.repeats import count_repeats
+from stepmine_ml.fast.repeats import count_repeats, repetitions
 from stepmine_ml.fast.streams import STREAMS
 from stepmine_ml.segments import IDLE, IGNORED, decode_steps, paint, runs
 
@@ -69,10 +69,16 @@ def test_each_repetition_is_a_step_whatever_its_pace_and_a_pause_in_one_is_not(l
     phases = np.concatenate([np.linspace(0, PHASES, n, endpoint=False) for n in lengths]).astype(int)
     at = lengths[0] if between else lengths[0] // 2
     probabilities = np.eye(2)[np.insert(np.ones(len(phases), int), [at] * pause, IDLE)]
-    progress = np.insert(np.eye(PHASES)[phases], [at] * pause, 1 / PHASES, axis=0)
+    progress = np.insert(np.eye(PHASES)[phases], [at] * pause, 1 / PHASES, axis=0)[:, None].repeat(2, axis=1)
     found = Recognition(probabilities, decode_steps(probabilities, 4), progress)
-    steps = count_repeats(found, usual_frames=np.array([1, 18]), cost=0.2)
+    steps = count_repeats(found, usual_frames=np.array([1, 18]), cost=0.6)
     assert len(steps) == len(lengths)
+
+
+@pytest.mark.parametrize("fragment", [[0] * 9 + [5] * 9, [4] * 9 + [5] * 9], ids=["ends", "tail"])
+def test_a_fragment_of_a_step_is_no_repetition(fragment):
+    progress = np.eye(PHASES)[[*fragment, *np.repeat(range(PHASES), 3).tolist() * 2]]
+    assert repetitions(progress, 18, cost=0.6) == [(18, 36), (36, 54)]
 
 
 def test_grids_played_backwards_are_those_of_the_film_played_backwards():

@@ -1,61 +1,72 @@
-"""Tells one step from several of its kind in a row, by where its phases start again."""
+"""Tells one step from several of its kind in a row, by how often all its phases come in turn."""
 
-from itertools import groupby, pairwise
+from itertools import groupby
 
 import numpy as np
 
 from stepmine_ml.engine import Recognition
 
+_PACES = np.geomspace(1 / 4, 5, 32)
+"""The lengths that are tried, as shares of the usual one."""
+_FEWEST_FRAMES = 3
 _FLOOR = 0.05
-"""Keeps one frame from vetoing a phase."""
-_LEAP = 0.08
-"""The cost of passing over a phase, in nats for each frame that the step usually lasts."""
+"""Keeps one phase from vetoing a repetition."""
 
 
-def restarts(progress: np.ndarray, usual_frames: float, cost: float) -> list[int]:
-    """The frames at which a step starts again, on the best way through its phases (Viterbi).
+def repetitions(progress: np.ndarray, usual_frames: float, cost: float) -> list[tuple[int, int]]:
+    """The stretches that show all the phases in turn. Frames outside them are fragments, and do not count.
 
-    `cost` is that of starting again, in nats for each frame that the step usually lasts.
+    A stretch must show its phases better than chance would, by `cost` nats each.
 
-    >>> restarts(np.eye(3)[[0, 1, 1, 2, 0, 1, 2, 2]], usual_frames=4, cost=0.3)
-    [4]
+    >>> repetitions(np.eye(3)[[2, 2, 0, 0, 1, 1, 2, 2, 0, 1, 2]], usual_frames=4, cost=0.5)
+    [(2, 8), (8, 11)]
     """
-    phases = np.arange(progress.shape[1])
-    ahead = phases - phases[:, None]
-    moves = -usual_frames * (_LEAP * ((ahead - 1) % len(phases)) * (ahead != 0) + cost * (ahead < 0))
-    score = -usual_frames * _LEAP * phases
-    came_from = np.zeros(progress.shape, int)
-    for frame, row in enumerate(np.log(progress + _FLOOR)):
-        if frame:
-            options = score[:, None] + moves
-            came_from[frame], score = options.argmax(axis=0), options.max(axis=0)
-        score = score + row
-    phase, found = (score - usual_frames * _LEAP * phases[::-1]).argmax(), []
-    for frame in range(len(progress) - 1, 0, -1):
-        if came_from[frame, phase] > phase:
-            found.append(frame)
-        phase = came_from[frame, phase]
-    return found[::-1]
+    count = len(progress)
+    lengths = np.unique(np.rint(usual_frames * _PACES).clip(_FEWEST_FRAMES).astype(int))[::-1]
+    gains = _shown(progress, lengths) - cost
+    best, chosen = np.zeros(count + 1), {}
+    since = 0
+    for stop in np.flatnonzero(gains.max(axis=1) > 0).tolist():
+        best[since : stop + 1] = best[since]
+        totals, since = best[(stop - lengths).clip(0)] + gains[stop], stop
+        if totals.max() > best[stop]:
+            best[stop], chosen[stop] = totals.max(), stop - int(lengths[totals.argmax()])
+    found = [(count, count)]
+    for stop, first in reversed(chosen.items()):
+        found += [(first, stop)] * (stop <= found[-1][0])
+    return found[:0:-1]
+
+
+def _shown(progress: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """By a stretch's stop and length: the mean log odds of each phase in its own part, against chance."""
+    count, phases = progress.shape
+    totals = np.vstack([np.zeros(phases), np.cumsum(progress, axis=0, dtype=float)])
+    firsts = np.arange(count + 1)[:, None] - lengths
+    nats = np.where(firsts < 0, -np.inf, 0)
+    for phase, total in enumerate(totals.T):
+        low = lengths * phase // phases
+        high = np.maximum(lengths * (phase + 1) // phases, low + 1)
+        sums = total.take(firsts + high, mode="clip") - total.take(firsts + low, mode="clip")
+        nats += np.log(sums * (phases / (high - low)) + _FLOOR) / phases
+    return nats
 
 
 def count_repeats(found: Recognition, usual_frames: np.ndarray, cost: float) -> np.ndarray:
     """The steps found, cut where one starts again, and joined where one only paused."""
-    probabilities, steps, progress = found.probabilities, found.steps, found.progress
-    assert progress is not None
+    assert found.progress is not None
     counted = []
-    for step, group in groupby(steps[:, :3].astype(int).tolist(), key=lambda row: row[2]):
-        parts = [np.arange(start, end) for start, end, _ in group]
-        frames, pauses = np.concatenate(parts), np.cumsum([len(part) for part in parts])[:-1].tolist()
-        usual, cuts, first = usual_frames[step], [0], 0
-        # After a pause a step starts again more readily: the pause itself speaks for it.
-        for pause, stop in pairwise([*pauses, len(frames)]):
-            if any(
-                abs(first + at - pause) < usual / 3 for at in restarts(progress[frames[first:stop]], usual, 0)
-            ):
-                cuts.append(first := pause)
-        for part in np.split(frames, cuts[1:]):
-            for once in np.split(part, restarts(progress[part], usual, cost)):
-                counted.append(
-                    (once[0], once[-1] + 1, step, probabilities[once, step].mean(dtype=np.float64))
-                )
+    for step, group in groupby(found.steps[:, :3].astype(int).tolist(), key=lambda row: row[2]):
+        frames = np.concatenate([np.arange(start, end) for start, end, _ in group])
+        cuts = []
+        for first, stop in repetitions(found.progress[frames, step], usual_frames[step], cost)[1:]:
+            # It starts after the longest pause near its first frame, if there is one.
+            near = np.arange(
+                max([first - (stop - first) // 3, *cuts, 0]) + 1, first + (stop - first) // 3 + 1
+            )
+            gaps = frames[near] - frames[near - 1]
+            cuts.append(int(near[gaps.argmax()]) if gaps.max() > 1 else first)
+        for once in np.split(frames, cuts):
+            counted.append(
+                (once[0], once[-1] + 1, step, found.probabilities[once, step].mean(dtype=np.float64))
+            )
     return np.array(counted, float).reshape(-1, 4)
