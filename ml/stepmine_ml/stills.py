@@ -24,7 +24,8 @@ _GRAIN = 0.15
 """A sensor's noise changes a pixel by more grey levels than this, on average. A repeat does not."""
 _LEAST_S, _LEAST_AFTER_REST_S = 0.9, 1.9
 """The shortest still that counts: begun in mid-movement or by a gap in time, and begun at rest."""
-_NEARBY_S = 0.25
+_NEARBY_S, _NEARBY_FRAMES = 0.25, 6
+"""What counts as nearby: whichever is longer."""
 _JUMP_RATIO = 1.5
 """A jump is this many times the greatest change from one frame to the next nearby."""
 _TOO_FAST = 1.5
@@ -56,8 +57,9 @@ def cells(grey: np.ndarray) -> np.ndarray:
 class Changes:
     """Is shown the samples of one view in turn, and keeps how each differs from the one before."""
 
-    def __init__(self, fps: float) -> None:
-        self._fps = fps
+    def __init__(self, fps: float, frame_s: float = 0.0) -> None:
+        """`fps` is that of the samples, and `frame_s` the time between the video's own frames."""
+        self._fps, self._frame_s = fps, frame_s
         self._last: tuple[np.ndarray, np.ndarray] | None = None
         self.times_s, self.moved, self._grain = array("d"), array("d"), array("d")
         """For each sample: the time of its frame, the cells that changed, and the mean change of a pixel."""
@@ -124,11 +126,12 @@ class Changes:
     def _jumps(self, look: Look, start_s: float, end_s: float, is_gap: bool) -> bool:
         """Whether the change that ends a still is unlike those from one frame to the next around it."""
         period_s = 1 / self._fps
-        closing = look(end_s - period_s, end_s + _NEARBY_S)
+        nearby_s = max(_NEARBY_S, _NEARBY_FRAMES * self._frame_s)
+        closing = look(end_s - period_s, end_s + nearby_s)
         leaving, after = _split(closing, end_s - period_s, end_s)
         if not is_gap and not _stands_out(leaving, after):
             return False
-        entering, before = _split(look(start_s - period_s - _NEARBY_S, start_s), start_s - period_s, start_s)
+        entering, before = _split(look(start_s - period_s - nearby_s, start_s), start_s - period_s, start_s)
         if is_gap:
             if len(closing) > 1 and _change(closing[0][1], closing[1][1])[0] > _TOO_FAST:
                 return True

@@ -17,6 +17,7 @@ from stepmine_ml.picture import Camera, Shrinker, View, blank_out
 from stepmine_ml.registration import SURVEY_SIZE, Registration
 from stepmine_ml.scene import Scene
 from stepmine_ml.stills import Changes, cells
+from stepmine_ml.timeline import timeline_of
 from stepmine_ml.tracking import SURVEY_S, BumpedError, Tracker
 from stepmine_ml.video import Sampler
 
@@ -41,7 +42,7 @@ class Watcher:
         self._prepare = job.preparation.start()
         self._pictures: list[np.ndarray] = []
         self.thumbnails: list[np.ndarray] = []
-        self.changes = Changes(job.preparation.fps)
+        self.changes = Changes(job.preparation.fps, timeline_of(job.path).period_s)
 
     def see(self, index: int, frame: VideoFrame, decoded: bool) -> np.ndarray:
         """Gives the sample's `cells`."""

@@ -29,6 +29,13 @@ def test_a_gap_filled_with_copies_is_named_and_a_pause_is_not(tmp_path, name, op
     assert unseen(write_film(tmp_path / name, circling(PAUSED), **options)) == []
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_pause_in_uneven_work_is_no_freeze_at_a_low_frame_rate(tmp_path, seed):
+    strides = np.random.default_rng(seed).permutation(np.tile([0.05, 0.05, 0.2], 4))
+    times = np.cumsum([*strides, 0.05, 0.05, *[0] * 15, 0.2, 0.05, *strides])
+    assert unseen(write_film(tmp_path / "a.mp4", circling(times), np.arange(len(times)) / 5)) == []
+
+
 def test_a_recorder_may_write_nothing_during_a_pause(tmp_path):
     assert unseen(write_film(tmp_path / "a.mkv", circling(np.arange(len(KEPT)) / 10), KEPT)) == []
 
