@@ -4,7 +4,13 @@ import os
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+RELEASE = "947aedf"
+"""The commit of 0.1.0."""
 
 MEASURE = """
 import pathlib, resource, subprocess, sys, time
@@ -39,3 +45,12 @@ def python(*arguments: object, cwd: os.PathLike | None = None) -> Done:
 
 def stepmine(*arguments: object) -> Done:
     return python("-m", "stepmine", *arguments)
+
+
+def released(folder: Path) -> Callable[..., Done]:
+    """The first release's `stepmine`, taken from git into a folder. Give it absolute paths."""
+    if not folder.exists():
+        archive = subprocess.run(["git", "archive", RELEASE], capture_output=True, check=True).stdout
+        folder.mkdir(parents=True)
+        subprocess.run(["tar", "-xC", folder], input=archive, check=True)
+    return partial(python, "-m", "stepmine", cwd=folder)

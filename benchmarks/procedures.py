@@ -20,6 +20,8 @@ class Procedure:
     """The people who are left out together."""
     reference: Path | None
     """None where each case has a reference of its own: the steps that its labels hold, in their order."""
+    groups: dict[str, tuple[str, ...]]
+    """People whose figures are also given apart."""
     kin: int = 1
     """Videos whose names share so many first letters are of one person, or at one sink."""
 
@@ -37,8 +39,10 @@ def procedure(name: str, data: Path, work: Path) -> Procedure:
         "suturing": ("labels-corrected.csv", ("BC", "DE", "FG", "HI")),
         "needles": ("labels.csv", ("BC", "DE", "F", "HI")),
     }[name]
-    reference = data / "suturing/reference.yaml"
-    return Procedure(name, data / name / "videos", data / name / labels, tuple(map(tuple, folds)), reference)
+    reference, groups = data / "suturing/reference.yaml", {"F to I": tuple("FGHI")}
+    return Procedure(
+        name, data / name / "videos", data / name / labels, tuple(map(tuple, folds)), reference, groups
+    )
 
 
 def _hands(clips: Path, folder: Path) -> Procedure:
@@ -57,4 +61,12 @@ def _hands(clips: Path, folder: Path) -> Procedure:
         table = pd.DataFrame(rows, columns=["video", "activity", "start_s", "end_s", "person"])
         table.round(3).to_csv(labels, index=False)
     left_out = tuple(f"wash{number:02}" for number in range(6, 11))
-    return Procedure("hands", folder / "videos", labels, (left_out,), None, kin=len("sink1"))
+    return Procedure(
+        "hands",
+        folder / "videos",
+        labels,
+        (left_out,),
+        None,
+        {"The known sink": left_out[:3]},
+        kin=len("sink1"),
+    )

@@ -33,7 +33,9 @@ def judge_quickly(
     @cache
     def weigher(reference: Path) -> Weigher:
         budget = settings.check.false_alarm_budget
-        return Weigher(read_reference(reference), card.steps, card.fps, labelled, budget, tuning)
+        return Weigher(
+            read_reference(reference), card.steps, card.fps, labelled, budget, card.faintest_skips, tuning
+        )
 
     videos = name_videos(sorted({stretch.video for edit in edits for stretch in edit.stretches}))
     recordings = recordings_of(videos, settings.camera)

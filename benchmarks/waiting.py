@@ -6,7 +6,6 @@ Run it in a clone: the first release is taken from git, and draws the demo that 
 """
 
 import os
-import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
@@ -18,7 +17,7 @@ from statistics import median
 import pandas as pd
 import yaml
 
-from benchmarks.commands import Done, python, stepmine
+from benchmarks.commands import Done, python, released, stepmine
 from benchmarks.table import header, row
 from stepmine_conformance.reference.pnml import write_pnml
 from stepmine_conformance.reference.read import read_reference
@@ -28,7 +27,6 @@ from stepmine_eventlog.settings import ReadSettings
 from stepmine_eventlog.table import EventLog
 from stepmine_eventlog.write import write_log
 
-RELEASE = "947aedf"
 FILES = 15_000
 PM4PY = """
 import sys, pm4py
@@ -49,13 +47,9 @@ def log_of(traces: list[list[str]]) -> EventLog:
 
 
 def small_checks(work: Path) -> None:
-    release, demo = work / "release", work / "demo"
-    released = partial(python, "-m", "stepmine", cwd=release)
+    first, demo = released(work / "release"), work / "demo"
     if not (demo / "run").exists():
-        release.mkdir(exist_ok=True)
-        archive = subprocess.run(["git", "archive", RELEASE], capture_output=True, check=True).stdout
-        subprocess.run(["tar", "-xC", release], input=archive, check=True)
-        released("demo", demo)
+        first("demo", demo)
     (work / "three.csv").write_text("case_id,activity\n1,a\n1,b\n2,a\n")
     (work / "three.yaml").write_text("steps: [a, b]")
     for what, source, reference in (
@@ -69,7 +63,7 @@ def small_checks(work: Path) -> None:
             with tempfile.TemporaryDirectory() as out:
                 return run("check", *given, "--out", out)
 
-        compare(what, "0.1.0", partial(check, released), partial(check, stepmine))
+        compare(what, "0.1.0", partial(check, first), partial(check, stepmine))
 
 
 def thousand_cases(data: Path, work: Path) -> None:
