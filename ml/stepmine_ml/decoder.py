@@ -18,6 +18,12 @@ HANG_S = 60.0
 """How long a decoder may take over 15 samples."""
 _BYTES_PER_S = 10_000_000
 """Before the first sample it reads the whole file, at least this fast."""
+_ENVIRONMENT = {
+    "OPENBLAS_NUM_THREADS": "1",
+    "MALLOC_MMAP_THRESHOLD_": str(2**26),
+    "MALLOC_TRIM_THRESHOLD_": str(2**27),
+}
+"""Without the last two, glibc hands each picture's memory back to the system, and asks for it again."""
 
 
 class DecoderDiedError(VideoError):
@@ -39,7 +45,7 @@ class Decoder:
             [sys.executable, "-P", "-m", "stepmine_ml.decoding"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"},
+            env=os.environ | _ENVIRONMENT | {"PYTHONPATH": os.pathsep.join(sys.path)},
         )
         if self._stopped:
             process.kill()

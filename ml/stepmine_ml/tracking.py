@@ -23,6 +23,7 @@ _LEAST_MATCH, _SURE_MATCH = (0.5, 0.65), 0.92
 """A pose must reach nearly the usual likeness, within these bounds. Above the last, none is sought."""
 _BETTER = 0.03
 """By this much a new pose must beat those found already."""
+_FIRST_SEARCHES, _SEARCH_EVERY = 4, 10
 _GAINS = {0.35: 0.3, 0.6: 0.055}
 """How much likeness a pose must add, by how alike the training videos are. If their camera wandered, so
 that no place is its own, the model is used to that."""
@@ -53,6 +54,7 @@ class Tracker:
         self._poses = [Pose()]
         self._recent: deque[np.ndarray] = deque(maxlen=2 * _WINDOW)
         self._searched: np.ndarray | None = None
+        self._levels: list[float] = []
         self._times_s: list[float] = []
         self._repeats: list[int] = []
         self._likeness: list[np.ndarray] = []
@@ -74,7 +76,7 @@ class Tracker:
             return
         self._searched = median
         known = registration.likeness(median, self._poses)
-        if known.max() < _SURE_MATCH and len(self._poses) <= _MOST_POSES:
+        if self._is_worth_searching(float(known.max())):
             pose = registration.search(median)
             likeness = registration.likeness(median, [*self._poses, pose])
             is_new = all(registration.distance(pose, other) > _LEAST_DISTANCE for other in self._poses)
@@ -90,6 +92,14 @@ class Tracker:
                 return
         if self._scores(known, self._poses).argmax() == 0:
             registration.remember(median, self._least)
+
+    def _is_worth_searching(self, likeness: float) -> bool:
+        """A bump lowers the likeness. Without a fall, only the first medians and a few others are tried."""
+        levels = self._levels
+        has_fallen = len(levels) < _FIRST_SEARCHES or likeness < np.median(levels[-_SEARCH_EVERY:]) - _BETTER
+        levels.append(likeness)
+        is_due = has_fallen or len(levels) % _SEARCH_EVERY == 0
+        return is_due and likeness < _SURE_MATCH and len(self._poses) <= _MOST_POSES
 
     def _scores(self, likeness: np.ndarray, poses: list[Pose]) -> np.ndarray:
         """The evidence for each pose against none. A picture that matches under no pose gives none."""

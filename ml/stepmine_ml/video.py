@@ -19,6 +19,7 @@ from stepmine_ml.display import Display, attach_display
 from stepmine_ml.picture import Camera, View
 from stepmine_ml.rest import Rest
 from stepmine_ml.settings import Region
+from stepmine_ml.tails import without_tails
 from stepmine_ml.timeline import Timeline, timeline_of
 
 _TICK_S = 0.002
@@ -80,8 +81,10 @@ class Sampler:
             feed: Iterable[av.Packet | av.VideoFrame | None] = packets
             if self._rest and timeline.as_stated:
                 feed = self._rest.thinned(stream, packets, partial(self._due_s, tick_s=tick_s))
+            if skip := stamped and not every:
+                feed = without_tails(stream, feed, partial(self._may_be_shown, tick_s=tick_s))
             time_s, display = -period_s, None
-            for frame in self._decode(stream, feed, skip=stamped and not every):
+            for frame in self._decode(stream, feed, skip):
                 stamp = frame.pts if stamped else frame.dts
                 time_s = (
                     time_s + period_s if stamp is None else max(time_s, stamp * tick_s - timeline.origin_s)

@@ -7,7 +7,7 @@ from stepmine_ml.container import VideoError
 from stepmine_ml.settings import Region
 from stepmine_ml.timeline import stated_timeline
 from stepmine_ml.video import Sampler, frame_times, read_frames
-from tests.films import facts_of, flashing, noisy, remux, write_film
+from tests.films import circling, facts_of, flashing, noisy, remux, write_film
 
 
 def flashes(path, **options):
@@ -49,6 +49,31 @@ def test_every_kind_of_file_keeps_time(tmp_path, name):
     assert flashes(path, start_s=2, end_s=3.5) == [1.0]
     sampler = read_through(path)
     assert (sampler.duration_s, sampler.lost) == (pytest.approx(4, abs=0.05), [])
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "settings", "is_spared"),
+    [
+        ("a.mp4", "x264", "bframes=0", True),
+        ("a.ts", "x264", "bframes=0", True),
+        ("a.mkv", "x265", "bframes=0:open-gop=0", True),
+        ("a.mp4", "x264", "bframes=3:b-adapt=0", True),
+        ("a.mp4", "x264", "bframes=0:intra-refresh=1", False),
+        ("a.mp4", "x264", "bframes=0:open-gop=1", None),
+        ("a.mp4", "x264", "bframes=3:b-adapt=0:open-gop=1", None),
+        ("a.mp4", "x265", "bframes=3:open-gop=1", None),
+    ],
+)
+def test_sparing_frames_changes_no_sample(tmp_path, name, codec, settings, is_spared):
+    options = {f"{codec}-params": f"keyint=30:min-keyint=30:scenecut=0:{settings}"}
+    film = write_film(
+        tmp_path / name, circling(np.arange(150) / 30), fps=30, codec=f"lib{codec}", options=options
+    )
+    sampler, every = Sampler(film, 5), list(Sampler(film, 5).timed_frames(every=True))
+    assert [f.to_ndarray().tobytes() for f in sampler] == [f.to_ndarray().tobytes() for _, f in every[::6]]
+    assert (sampler.duration_s, sampler.lost) == (pytest.approx(5, abs=0.05), [])
+    if is_spared is not None:
+        assert (len(list(sampler.timed_frames(every=False))) <= 130) == is_spared
 
 
 @pytest.mark.parametrize("name", ["a.avi", "a.h264", "a.ts"])

@@ -3,6 +3,8 @@
 Each is a small grid of cells, and each cell holds the bytes that `CHANNELS` names.
 """
 
+from itertools import pairwise
+
 import cv2
 import numpy as np
 
@@ -38,15 +40,26 @@ class Viewer:
 
     def __call__(self, chunk: np.ndarray) -> Arrays:
         frames = [chunk[0] if self._last is None else self._last, *chunk]
-        self._last = chunk[-1]
-        small = [cv2.resize(frame, _SCENE, interpolation=cv2.INTER_AREA) for frame in frames]
-        greys = [grey(picture) for picture in small]
+        self._last = chunk[-1].copy()
         scene, close = (np.empty((len(chunk), *grid, CHANNELS), np.uint8) for grid in GRIDS.values())
-        for i, square in enumerate(self._focus(greys)):
-            self._scene(small[i + 1], greys[i], greys[i + 1], scene[i])
+        greys, described = [grey(_small(frames[0]))], []
+        for i, (before, after) in enumerate(pairwise(frames)):
+            if not (i and self._scene.is_at_rest and np.array_equal(before, after)):
+                greys.append(grey(small := _small(after)))
+                self._scene(small, greys[-2], greys[-1], scene[i])
+                described.append(i)
+        for i, square in zip(described, self._focus(greys), strict=True):
             before, after = (_cut(frame, square) for frame in frames[i : i + 2])
             self._close(after, grey(before), grey(after), close[i])
+        for i in np.setdiff1d(range(len(chunk)), described):  # a key frame stands in for these
+            for cells in (scene, close):
+                cells[i] = cells[i - 1]
+                cells[i, ..., : CHANGE.stop] = 0
         return {"scene": scene, "close": close}
+
+
+def _small(frame: np.ndarray) -> np.ndarray:
+    return cv2.resize(frame, _SCENE, interpolation=cv2.INTER_AREA)
 
 
 def _cut(frame: np.ndarray, square: np.ndarray) -> np.ndarray:
@@ -64,6 +77,10 @@ class _Describer:
         self._flow, self._gain = flow, gain
         self._calm_frames = 0
 
+    @property
+    def is_at_rest(self) -> bool:
+        return self._calm_frames >= _RESTING_FRAMES
+
     def __call__(self, picture: np.ndarray, before: np.ndarray, after: np.ndarray, cells: np.ndarray) -> None:
         """Roots and arcsinh put a twitch and a sweep on one scale of bytes."""
 
@@ -78,7 +95,7 @@ class _Describer:
         nearby = cv2.blur(np.abs(change), (5, 5))
         strongest = nearby.max()
         self._calm_frames = self._calm_frames + 1 if strongest < _NOISE else 0
-        if strongest > 1 and self._calm_frames < _RESTING_FRAMES:
+        if strongest > 1 and not self.is_at_rest:
             # On a blank wall flow is only noise, so it fades where the picture hardly changed.
             visible = np.clip(nearby / 2 - 0.5, 0, 1)
             motion = self._flow(before, after) * cv2.merge([visible * self._gain] * 2)

@@ -181,14 +181,14 @@ class Ensemble(nn.Module):
         codes: dict[tuple[str, int], list[Tensor]] = {member: [] for member in product(readings, folds)}
         novelty, frames = [], 0
         for chunk in chunks:
+            distinct, rows = _without_repeats(chunk)
             for name, reading in readings.items():
-                cells = reading.plain(chunk).to(device)
+                cells = reading.plain(distinct).to(device)
                 for fold in folds:
-                    codes[name, fold].append(self._networks[name, fold].encode(cells).half())
-            novelty += (
-                [torch.stack([self.novelty[fold](chunk) for fold in folds]).mean(0)] if self.novelty else []
-            )
-            frames += len(cells)
+                    codes[name, fold].append(self._networks[name, fold].encode(cells).half()[rows])
+            if self.novelty:
+                novelty.append(torch.stack([self.novelty[fold](distinct) for fold in folds]).mean(0)[rows])
+            frames += len(rows)
 
         by_stream = torch.zeros(len(readings), frames, self._classes, device=device)
         phases = torch.zeros(frames, self._classes, PHASES, device=device)
@@ -219,6 +219,13 @@ class Ensemble(nn.Module):
             return found
         usual, cost = self.usual_frames.cpu().numpy(), float(self.restart_cost)
         return replace(found, steps=count_repeats(found, usual, cost))
+
+
+def _without_repeats(chunk: Arrays) -> tuple[Arrays, Tensor]:
+    """The frames that differ from the one before, and for each frame its row among those."""
+    changes = [(grid[1:] != grid[:-1]).any(axis=(1, 2, 3)) for grid in chunk.values()]
+    is_new = np.append(True, np.any(changes, axis=0))
+    return {view: grid[is_new] for view, grid in chunk.items()}, torch.from_numpy(is_new.cumsum() - 1)
 
 
 def recogniser(settings: TrainSettings, classes: int, version: int) -> Ensemble:
