@@ -34,6 +34,8 @@ class Preparation:
     frame_size: tuple[int, int]
     start: Callable[[], Callable[[np.ndarray], Arrays]]
     """Begins a video: gives a function for its successive chunks (frames x height x width x RGB)."""
+    for_training: "Preparation | None" = None
+    """One that gives further arrays, if training needs any."""
 
 
 @dataclass(frozen=True)

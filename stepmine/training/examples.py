@@ -68,6 +68,7 @@ def prepared_videos(
     recordings: Sequence[Recording], preparation: Preparation, settings: Settings, work: Location
 ) -> Iterator[list[tuple[Recording, Prepared]]]:
     """The recordings that are sound, each with its frames. The others are warned of."""
+    preparation = preparation.for_training or preparation
     attempts = for_each(
         recordings, preparation, settings.camera, lambda one: one.prepare(work / "prepared"), "Preprocessing"
     )

@@ -9,7 +9,7 @@ from stepmine_ml.engine import Example, Recognition
 from stepmine_ml.fast.batches import Batches, phases_of
 from stepmine_ml.fast.network import PHASES, WIDTH, Network
 from stepmine_ml.fast.playing import cut_together
-from stepmine_ml.fast.preparation import CHANNELS, GRIDS, Viewer
+from stepmine_ml.fast.preparation import CHANGE, CHANNELS, FLOW_BACK, GRIDS, Viewer
 from stepmine_ml.fast.reading import Reading
 from stepmine_ml.fast.repeats import count_repeats, repetitions
 from stepmine_ml.fast.streams import STREAMS
@@ -19,7 +19,7 @@ UNSCALED = np.ones((2, len(GRIDS), CHANNELS))
 
 
 def example(segments, frames):
-    arrays = {view: np.zeros((frames, *grid, CHANNELS), np.uint8) for view, grid in GRIDS.items()}
+    arrays = {view: np.zeros((frames, *grid, FLOW_BACK.stop), np.uint8) for view, grid in GRIDS.items()}
     return Example(arrays, np.array(segments), paint(np.array(segments), frames), "")
 
 
@@ -85,10 +85,10 @@ def test_grids_played_backwards_are_those_of_the_film_played_backwards():
     pictures = np.full((20, 240, 320, 3), 90, np.uint8)
     for number, picture in enumerate(pictures):
         picture[60 + 3 * number :][:60, 40 + 6 * number :][:, :60] = np.arange(60)[:, None] * 4
-    forwards, backwards = Viewer()(pictures), Viewer()(pictures[::-1].copy())["scene"]
+    forwards, backwards = Viewer(both_ways=True)(pictures), Viewer()(pictures[::-1].copy())["scene"]
     played = cut_together([forwards], [Piece(0, 0, 20, "backwards")])["scene"]
-    flow = [grids[2:-2, ..., :4].mean((0, 1, 2)) for grids in (played, backwards, forwards["scene"])]
-    assert np.abs(flow[0] - flow[1]).sum() < 0.3 * np.abs(flow[2] - flow[1]).sum()
+    assert np.array_equal(played[:-1, ..., : CHANGE.stop], backwards[1:, ..., : CHANGE.stop])
+    assert np.array_equal(forwards["close"][..., :CHANNELS], Viewer()(pictures)["close"])
 
 
 @pytest.mark.parametrize("name", ["objects", "moves"])

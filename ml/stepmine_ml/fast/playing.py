@@ -6,15 +6,15 @@ import numpy as np
 
 from stepmine_ml.edits import Piece
 from stepmine_ml.engine import Arrays
-from stepmine_ml.fast.preparation import CHANGE, CHANNELS, FLOW, GRIDS
+from stepmine_ml.fast.preparation import CHANGE, CHANNELS, FLOW, FLOW_BACK, GRIDS
 
-_BACKWARDS = [2, 3, 0, 1, 5, 4, *range(CHANGE.stop, CHANNELS)]
-"""The channel that each becomes."""
+_BACKWARDS = [*FLOW_BACK, *reversed(CHANGE), *range(CHANGE.stop, CHANNELS)]
+"""The channel that stands in for each."""
 
 
 def played(grid: np.ndarray, piece: Piece) -> np.ndarray:
     """The piece's frames of one view, before `pace_gain`."""
-    return grid[..., _BACKWARDS] if piece.play == "backwards" else grid
+    return grid[..., _BACKWARDS] if piece.play == "backwards" else grid[..., :CHANNELS]
 
 
 def pace_gain(piece: Piece) -> np.ndarray:

@@ -3,6 +3,7 @@
 Each is a small grid of cells, and each cell holds the bytes that `CHANNELS` names.
 """
 
+from functools import partial
 from itertools import pairwise
 
 import cv2
@@ -16,6 +17,9 @@ from stepmine_ml.settings import TrainSettings
 FLOW, CHANGE, EDGES, COLOUR = range(4), range(4, 6), range(6, 10), range(10, 13)
 """Flow right, down, left and up; getting lighter and darker; edges in four directions; RGB."""
 CHANNELS = COLOUR.stop
+FLOW_BACK = range(CHANNELS, CHANNELS + len(FLOW))
+"""Only for training: the flow to the frame before. It is not just the opposite of `FLOW`, as it starts where
+that ends. A network that was shown the opposite would learn this flaw, and miss work that is truly undone."""
 GRIDS = {"scene": (12, 16), "close": (12, 12)}
 
 _FRAME = (320, 240)
@@ -26,14 +30,15 @@ _NOISE, _RESTING_FRAMES = 4, 50
 
 
 def preparation(settings: TrainSettings) -> Preparation:
-    return Preparation("fast-2", settings.fast.fps, _FRAME, Viewer)
+    both_ways = Preparation("fast-2-both-ways", settings.fast.fps, _FRAME, partial(Viewer, both_ways=True))
+    return Preparation("fast-2", settings.fast.fps, _FRAME, Viewer, both_ways)
 
 
 class Viewer:
     """Turns the successive chunks of one video into arrays with a row for each frame."""
 
-    def __init__(self) -> None:
-        self._focus = Focus()
+    def __init__(self, both_ways: bool = False) -> None:
+        self._focus, self._channels = Focus(), FLOW_BACK.stop if both_ways else CHANNELS
         self._scene = _Describer(Flow(finest_scale=1), gain=2.0)
         self._close = _Describer(Flow(finest_scale=0), gain=5.0)
         self._last: np.ndarray | None = None
@@ -41,7 +46,7 @@ class Viewer:
     def __call__(self, chunk: np.ndarray) -> Arrays:
         frames = [chunk[0] if self._last is None else self._last, *chunk]
         self._last = chunk[-1].copy()
-        scene, close = (np.empty((len(chunk), *grid, CHANNELS), np.uint8) for grid in GRIDS.values())
+        scene, close = (np.zeros((len(chunk), *grid, self._channels), np.uint8) for grid in GRIDS.values())
         greys, described = [grey(_small(frames[0]))], []
         for i, (before, after) in enumerate(pairwise(frames)):
             if not (i and self._scene.is_at_rest and np.array_equal(before, after)):
@@ -53,8 +58,7 @@ class Viewer:
             self._close(after, grey(before), grey(after), close[i])
         for i in np.setdiff1d(range(len(chunk)), described):  # a key frame stands in for these
             for cells in (scene, close):
-                cells[i] = cells[i - 1]
-                cells[i, ..., : CHANGE.stop] = 0
+                cells[i, ..., CHANGE.stop : CHANNELS] = cells[i - 1, ..., CHANGE.stop : CHANNELS]
         return {"scene": scene, "close": close}
 
 
@@ -98,10 +102,11 @@ class _Describer:
         if strongest > 1 and not self.is_at_rest:
             # On a blank wall flow is only noise, so it fades where the picture hardly changed.
             visible = np.clip(nearby / 2 - 0.5, 0, 1)
-            motion = self._flow(before, after) * cv2.merge([visible * self._gain] * 2)
-            cells[..., FLOW] = np.minimum(both_signs(np.arcsinh(motion)) * 60 + 0.5, 255)
-        else:
-            cells[..., FLOW] = 0
+            gain = cv2.merge([visible * self._gain] * 2)
+            for channels, pair in ((FLOW, (before, after)), (FLOW_BACK, (after, before))):
+                if channels.stop <= cells.shape[2]:
+                    motion = np.arcsinh(self._flow(*pair) * gain)
+                    cells[..., channels] = np.minimum(both_signs(motion) * 60 + 0.5, 255)
         cells[..., CHANGE] = np.sqrt(both_signs(change)) * 15.9
         across, down = cv2.spatialGradient(after)
         slopes = [(across, 0.5), (down, 0.5), (across + down, 0.35), (across - down, 0.35)]

@@ -23,7 +23,7 @@ def _view_cells(grid: np.ndarray, stream: Stream, down: int = 0, right: int = 0)
         np.clip(np.arange(width) + right, 0, width - 1),
     )
     places = rows[:, None] * width + columns
-    flat = grid.reshape(len(grid), -1, CHANNELS)
+    flat = grid.reshape(len(grid), height * width, -1)
     if stream.convolutional:
         return flat.take(places.ravel(), axis=1).astype(np.int16) * 4
     corners = places.reshape(height // 2, 2, width // 2, 2).transpose(1, 3, 0, 2).reshape(4, -1)
@@ -78,6 +78,7 @@ class Reading:
 def measure_scale(examples: Sequence[Example]) -> np.ndarray:
     """Mean and spread x views x channels."""
     samples = [
-        np.concatenate([e.arrays[view][:: 1 + len(e.classes) // 50] for e in examples]) for view in GRIDS
+        np.concatenate([e.arrays[view][:: 1 + len(e.classes) // 50, ..., :CHANNELS] for e in examples])
+        for view in GRIDS
     ]
     return np.array([[s.mean((0, 1, 2)) for s in samples], [s.std((0, 1, 2)) + 1 for s in samples]])
