@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stepmine_conformance.evidence.grammar import KINDS
 from stepmine_conformance.evidence.tuning import Tuning
 
 FEWEST_VIDEOS = 4
@@ -38,17 +37,19 @@ class Calibration:
     def __init__(self, peaks: Peaks, budget: float, tuning: Tuning) -> None:
         self.videos, self.budget, self._peaks, self._tuning = peaks.videos, budget, peaks, tuning
         nats = self._compressed(peaks.nats)
+        shares = np.array(tuning.shares[: nats.shape[1]])
         self._middles = np.median(nats, axis=0) if len(nats) else np.full(nats.shape[1], -1.0)
         excess = (nats - self._middles).clip(0)
         above = (excess > 0).sum(axis=0)
         self._counts = above + tuning.prior_peaks
         self._sums = excess.sum(axis=0) + tuning.prior_excess * tuning.prior_peaks
         # Where most peaks are too quiet to tell apart, fewer than half lie above the middle.
-        self._offsets = np.log(np.array(tuning.shares[: nats.shape[1]]) * (len(nats) + 2) / (above + 1))
+        self._offsets = np.log(shares * (len(nats) + 2) / (above + 1))
         self._even = self._reached_by(EVEN_ODDS_AT, 0) - tuning.even_odds_nats
         # One wild peak among a few leaves a tail so wide that no evidence would reach its end.
-        margin = tuning.margin_nats * math.log1p(len(KINDS) / (self.videos + 1) / budget)
-        self._ceilings = peaks.nats.max(axis=0, initial=0) + margin
+        # A new video beats all n in one case of n + 1, so it takes a margin only for what is rarer.
+        margins = -tuning.margin_nats * np.log(shares * budget * (self.videos + 1)).clip(max=0)
+        self._ceilings = peaks.nats.max(axis=0, initial=0) + margins
         self._at_ceiling = self._reached_by(budget, 0)
         self._strongest = np.sort(self.strengths(peaks.nats).max(axis=1))
 

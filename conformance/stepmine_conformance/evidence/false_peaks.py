@@ -18,7 +18,7 @@ from stepmine_eventlog.errors import LimitError
 
 MOST_VIDEOS = 300
 _ENOUGH_VIDEOS, _ENOUGH_STRETCHES = 19, 24
-_FOLDS = 5
+_FOLDS = 10
 _FEWEST_STEPS, _MOST_STEPS = 3, 40
 """In one stretch."""
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from stepmine_conformance.evidence.frames import IDLE, Frames, Labelled
-from stepmine_conformance.evidence.pieces import phase_scores
+from stepmine_conformance.evidence.pieces import phase_scores, sums
 from stepmine_conformance.evidence.tuning import Tuning
 
 WINDOW_STEPS = 4
@@ -41,19 +41,17 @@ class Profile:
         self.follows = np.zeros((classes, classes))
         """How often one step came right after another. Idle stands for the video's start and end."""
         looks = np.eye(classes) / 100
-        steps, lengths, tops, scores = [], [], [], []
+        measures = [np.zeros((0, 4))]
         for video in videos:
-            before = IDLE
-            for start, end, step in video.steps:
-                if len(inside := video.frames.probabilities[start:end]):
-                    looks[step] += inside.mean(axis=0)
-                    steps.append(step)
-                    lengths.append(len(inside))
-                    tops.append(inside.max(axis=1).mean())
-                    scores.append(_score(video.frames[start:end], step, tuning))
-                    self.follows[before, step] += 1
-                    before = step
-            self.follows[before, IDLE] += 1
+            seen = video.frames.probabilities
+            firsts, stops, own = np.array(video.steps, int).reshape(-1, 3).T
+            firsts, stops = firsts.clip(max=len(seen) - 1), stops.clip(max=len(seen))
+            means = sums(np.column_stack([seen, seen.max(axis=1)]), firsts, stops) / (stops - firsts)[:, None]
+            np.add.at(looks, own, means[:, :-1])
+            np.add.at(self.follows, (np.append(IDLE, own), np.append(own, IDLE)), 1)
+            shown = phase_scores(video.frames.phases(), firsts, stops, tuning)[np.arange(len(own)), own]
+            measures.append(np.column_stack([own, stops - firsts, means[:, -1], shown]))
+        steps, lengths, tops, scores = np.concatenate(measures).T.tolist()
         looks /= looks.sum(axis=1, keepdims=True)
         self.clarity = looks.diagonal()
         """The mean probability that the recogniser gives each class while it is being done."""
@@ -109,11 +107,6 @@ class Profile:
         )
 
 
-def _score(frames: Frames, step: int, tuning: Tuning) -> float:
-    phases = frames[frames.at_work()].phases()[:, [step]]
-    return phase_scores(phases, np.array([0]), np.array([len(phases)]), tuning).item()
-
-
 def stretches(probabilities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The length and class of each run of frames with one likeliest class."""
     likeliest = probabilities.argmax(axis=1)
@@ -125,7 +118,7 @@ class _Spread:
     """The middle and spread of a measure for each class. Rare classes borrow the spread of the others."""
 
     def __init__(
-        self, steps: list[int], values: np.ndarray, classes: int, usual: float, least: float
+        self, steps: list[float], values: np.ndarray, classes: int, usual: float, least: float
     ) -> None:
         of = np.array(steps, int)
         counts = np.bincount(of, minlength=classes)

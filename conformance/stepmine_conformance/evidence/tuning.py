@@ -17,12 +17,12 @@ class Tuning:
     """No probability counts as smaller: below this, networks differ by chance."""
     faint_below: float = 0.3
     """The fainter than this a step shows in the labelled videos, the more its usual mistakes count as it."""
-    frame_weight: float = 5.0
+    frame_weight: float = 8.0
     idle_weight: float = 6.0
     """Against a typical step's worth of frames that show something else: in a step, and in idle time."""
-    sure_power: float = 16.0
+    sure_power: float = 20.0
     """A frame counts against a step by this power of its highest probability, so only if it is plain."""
-    short_weight: float = 3.5
+    short_weight: float = 3.0
     """Against a step that is briefer than usual. One that drags on is only a slow worker."""
     step_credit: float = 3.0
     """A true step loses about this much to its length, which would favour readings with fewer."""
@@ -37,7 +37,7 @@ class Tuning:
     prior_peaks: float = 3.0
     prior_excess: float = 1.0
     """Each tail starts out as if so many false peaks had been seen, each this far above the middle."""
-    shares: tuple[float, ...] = (0.5, 0.1, 0.3, 0.1, 0.2, 0.1)
+    shares: tuple[float, ...] = (0.65, 0.05, 0.25, 0.05, 0.15, 0.05)
     """Of the budget, for each kind of evidence. They add up to over 1, as one slip often sets off several."""
     doubt: float = 0.25
     """A case is `unsure` where at most this share of the conforming ones has stronger evidence."""
