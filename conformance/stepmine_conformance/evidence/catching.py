@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import NamedTuple
 
 import numpy as np
@@ -43,9 +43,7 @@ class Catcher:
         self, steps: Sequence[str], labelled: Sequence[Labelled], budget: float, tuning: Tuning = TUNING
     ) -> None:
         self._steps = steps
-        counts = Counter(edge for video in labelled for edge in _edges(video.segments))
-        leaving = Counter(source for source, _ in counts.elements())
-        self._usual = {edge for edge, n in counts.items() if n >= max(2, _USUAL_SHARE * leaving[edge[0]])}
+        self._usual = _usual_edges([video.segments for video in labelled])
         self._profile = Profile(labelled, len(steps) + 1, tuning)
 
         def order_of(video: Labelled) -> tuple[Automaton, int]:
@@ -100,8 +98,24 @@ class Catcher:
         return Automaton(moves, frozenset(states[source] for source, to in edges if to == _OUTSIDE_THE_CASE))
 
 
+def _usual_edges(labels: Sequence[np.ndarray]) -> set[_Edge]:
+    """Which step usually follows which. Any way round a step that cases often do without is usual too."""
+    counts = Counter(edge for rows in labels for edge in _edges(rows))
+    leaving = Counter(source for source, _ in counts.elements())
+    usual = {edge for edge, n in counts.items() if n >= max(2, _USUAL_SHARE * leaving[edge[0]])}
+    cases = Counter(place for rows in labels for place in {source for source, _ in _edges(rows)})
+    for place, count in sorted(cases.items()):
+        if len(labels) - count >= max(2, _USUAL_SHARE / 2 * len(labels)):
+            usual |= set(product([a for a, b in usual if b == place], [b for a, b in usual if a == place]))
+    return {(a, b) for a, b in usual if b in (_after(a, b[0]), _OUTSIDE_THE_CASE) and a != b}
+
+
+def _after(place: _Place, step: int) -> _Place:
+    return step, place[1] + 1 if step == place[0] else 1
+
+
 def _edges(labels: np.ndarray) -> list[_Edge]:
     places = [_OUTSIDE_THE_CASE]
     for step in labels[labels[:, 2] > IDLE, 2].tolist():
-        places.append((step, places[-1][1] + 1 if step == places[-1][0] else 1))
+        places.append(_after(places[-1], step))
     return list(pairwise([*places, _OUTSIDE_THE_CASE]))

@@ -1,0 +1,20 @@
+from stepmine_conformance.evidence.catching import Catcher
+from tests.simulated import STEPS, film
+
+
+def test_a_brief_step_that_cases_often_lack_does_not_blunt_the_stated_catches():
+    def with_faint_x(seed):
+        video = film("abxcde", seed, phases=True)
+        first, stop, _ = video.segments[2]
+        video.probabilities[first:stop] = video.probabilities[first - 5]
+        return video
+
+    videos = [film("abxcde", seed, phases=True) for seed in range(24)] + [with_faint_x(24)]
+    videos += [film("abcde", seed, phases=True) for seed in (25, 26)]
+    catcher = Catcher(STEPS, [video.labelled for video in videos], 0.05)
+    whole, skipped = film("abxcde", 99, phases=True), film("abxce", 99, phases=True)
+    at = skipped.segments[4, 0]
+    outcome = catcher.catches(skipped.frames, whole.segments, skipped.segments, (at, at), "missing")
+    assert outcome.caught
+    assert outcome.p_deviates > 0.9
+    assert catcher.catches(whole.frames, whole.segments, whole.segments, (at, at), "missing") is None
