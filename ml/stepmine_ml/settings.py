@@ -38,7 +38,7 @@ class CameraSettings(Section):
 class FastSettings(Section):
     """The default engine."""
 
-    fps: float = Field(5, ge=0.5, le=30)
+    fps: float = Field(5.0, ge=0.5, le=30)
     """Frames looked at in a second. A step should last four of them or more."""
     folds: int = Field(4, ge=2, le=16)
     """Networks in the ensemble. Each is validated on the people whom it left out."""
