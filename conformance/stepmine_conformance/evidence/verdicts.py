@@ -121,8 +121,11 @@ class Weigher:
         of_order, of_signs = np.split(strengths, [len(KINDS)], axis=1)
         found = list(unknown_findings(frames, self._profile, of_signs, least))
         if of_order.max() >= least or not found:
-            # Each kind of fault is made to pay for itself just where it reaches that strength.
-            factors = np.exp(-self.calibration.nats_at(least)[: len(KINDS)].clip(-10, 30))
+            # A fault must pay for itself with that strength. Kinds that can do so compete on equal terms,
+            # or a swap would be named as a skip only because skips need less evidence.
+            prices, reached = self.calibration.nats_at(least)[: len(KINDS)], of_order.max(axis=0) >= least
+            prices[reached] = prices[reached].min(initial=np.inf)
+            factors = np.exp(-prices.clip(-10, 30))
             reading = likeliest_faulty_reading(lattice, grammar, factors)
             moves = self._align(reading).moves
             faults = reading_findings(self._namer.faults(moves), moves, reading, of_order.max(axis=1))

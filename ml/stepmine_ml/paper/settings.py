@@ -17,7 +17,7 @@ class PaperSettings(Section):
     side: int = Field(48, ge=32, le=448, multiple_of=16)
     """Pictures are squeezed to this many pixels each way."""
     clip_frames: int = Field(32, ge=8, le=256, multiple_of=8)
-    fps: float = Field(5, gt=0, le=60)
+    fps: float = Field(5.0, gt=0, le=60)
     time_stride: Literal[1, 2, 4, 8] = 2
     """Frames to each of the network's answers. I3D has 8, at 25 frames a second."""
     checkpoint: str | None = None
