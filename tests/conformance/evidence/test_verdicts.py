@@ -52,17 +52,11 @@ def test_deviations_are_found_and_named_though_no_labelled_video_has_them(trace,
     ]
 
 
-def test_a_swap_is_named_as_one_though_few_videos_back_that_kind():
-    labelled = [film("abcdef", 1000 + n, phases=True).labelled for n in range(5)]
-    few = Weigher(
-        net_from_document(list("abcdef"), "r"),
-        STEPS,
-        FPS,
-        labelled,
-        0.05,
-        tuning=Tuning(shares=(0.9, 1e-4, *[0.1] * 4)),
-    )
-    assert named(judge(few, film("acbdef", 0, phases=True))) == ["deviates", "out_of_order c"]
+def test_a_swap_is_named_as_one_though_a_skip_needs_less_evidence():
+    plain, video = weigher(), film("acbdef", 0)
+    plain.calibration = Calibration(Peaks(np.tile([-20, 3.0, -20, -20], (25, 1)), 6, 25, 6), 0.05, Tuning())
+    faint = replace(video, probabilities=0.7 * video.probabilities + 0.15 * np.eye(8)[[0, 7]].sum(axis=0))
+    assert named(judge(plain, faint)) == ["deviates", "out_of_order c"]
 
 
 def test_a_deviation_has_its_time_and_a_slip_beside_it_is_not_listed():
