@@ -12,8 +12,8 @@ from stepmine_ml.segments import IDLE, IGNORED, decode_steps
 
 SWITCH_COSTS = (4.0, 2.5, 6.0, 9.0)
 """In nats, the likeliest to suit first."""
-RESTART_COSTS = (0.6, 0.8, 0.4, 1.0, 0.25, 1.2)
-"""As `repetitions` takes them, likewise."""
+RESTART_COSTS = (0.6, 0.8, 1.0, 1.2)
+"""As `repetitions` takes them, likewise. Below these, a step that is misread can pass for a repetition."""
 _FAVOUR_POWERS = (0.3, 0.0)
 _PULL = 0.03
 """Holds the votes near equal, since a few videos can favour a stream by chance."""
