@@ -20,7 +20,8 @@ def unknown_nats(frames: Frames, profile: Profile) -> np.ndarray:
     working = frames.probabilities[:, IDLE] < 0.5
     # A worker or a light that is strange throughout is no fault, and neither is any kind of waiting.
     own = np.median(frames.strangeness[working], axis=0) if working.any() else usual
-    excess = (frames.strangeness - high - (own - usual).clip(0)) / (high - usual + 1e-3)
+    strange_from = np.maximum(high + (own - usual).clip(0), 0)
+    excess = (frames.strangeness - strange_from) / (high - usual + 1e-3)
     excess = np.where(working[:, None], excess.clip(-_MOST_EXCESS, _MOST_EXCESS), -_MOST_EXCESS)
     total = np.cumsum(np.pad(excess, ((1, 0), (0, 0))), axis=0, dtype=float)
     gained = (total - np.minimum.accumulate(total))[1:]

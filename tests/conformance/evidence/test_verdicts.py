@@ -207,6 +207,19 @@ def test_unknown_work_is_found_but_not_a_worker_who_is_strange_throughout(sign):
     assert [found.deviations[0].at_s, found.deviations[0].until_s] == pytest.approx([10, 17], abs=1.5)
 
 
+def test_being_less_sure_that_work_is_known_is_no_sign_of_unknown_work():
+    def sure(video):
+        return replace(video, strangeness=video.strangeness - 5)
+
+    labelled = [sure(film("abcdef", 1000 + n, phases=True)).labelled for n in range(25)]
+    plain = Weigher(net_from_document(list("abcdef"), "r"), STEPS, FPS, labelled, 0.05)
+    video = sure(film("abcdef", 0, phases=True))
+    video.strangeness[50:85, 0] += 3.5
+    assert judge(plain, video).verdict == "conforms"
+    video.strangeness[50:85, 0] += 3.5
+    assert named(judge(plain, video)) == ["deviates", "unknown "]
+
+
 def test_a_step_that_the_recogniser_takes_for_another_accuses_nobody():
     def blind(video):
         seen = video.probabilities.copy()
