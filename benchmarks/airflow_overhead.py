@@ -1,11 +1,10 @@
 """What Airflow adds to a night: the DAG, beside the same commands run as many at a time without it.
 
-python -m benchmarks.airflow_overhead PROJECT [VIDEOS...]
-
-PROJECT has a trained model, as `stepmine demo` leaves it. Its videos are linked again and again until there
-are 20 and 2,000, so nearly all recognition is reused and the orchestration is what is left.
+PROJECT has a trained model, as `stepmine demo` leaves it. Its videos are linked again and again, so nearly
+all recognition is reused and the orchestration is what is left. Then `stepmine serve` shows that night.
 """
 
+import argparse
 import resource
 import shutil
 import subprocess
@@ -21,26 +20,34 @@ from pathlib import Path
 import psutil
 import yaml
 
+from benchmarks import pages
 from benchmarks.dag_runs import DagRun
+from benchmarks.table import header, row
 from stepmine.nightly.deployment import Deployment
 from stepmine.nightly.local_airflow import LocalAirflow, local_airflow
+from stepmine.settings.project import HEADING
 
 
-def make_project(source: Path, folder: Path, sizes: list[int]) -> Deployment:
-    shutil.copytree(source / "model", folder / "model")
-    shutil.copyfile(source / "reference.yaml", folder / "reference.yaml")
+def make_project(source: Path, folder: Path, size: int, stations: int) -> Deployment:
+    names = [f"station-{number}" for number in range(stations)] if stations > 1 else []
     far_off = (datetime.now(UTC).hour + 12) % 24
-    params = {"airflow": {"videos": "cameras", "hour": far_off}, "report": {"clips": False}}
-    (folder / "params.yaml").write_text(yaml.safe_dump(params))
+    params = {
+        "airflow": {"videos": "cameras", "hour": far_off},
+        "report": {"clips": False},
+        "stations": {name: {"videos": f"stations/{name}/cameras"} for name in names},
+    }
+    (folder / "params.yaml").write_text(f"{HEADING}\n{yaml.safe_dump(params)}")
     originals = sorted(shutil.copytree(source / "data/videos", folder / "originals").iterdir())
-    for size in sizes:
-        (folder / f"cameras/{size}").mkdir(parents=True)
-        for number, video in zip(range(size), cycle(originals)):
-            (folder / f"cameras/{size}/case-{number}{video.suffix}").hardlink_to(video)
+    for own in [folder / "stations" / name for name in names] or [folder]:
+        shutil.copytree(source / "model", own / "model")
+        shutil.copyfile(source / "reference.yaml", own / "reference.yaml")
+        (own / "cameras").mkdir()
+        for number, video in zip(range(size // stations), cycle(originals)):
+            (own / f"cameras/case-{number}{video.suffix}").hardlink_to(video)
     return Deployment.open(folder)
 
 
-def without_airflow(deployment: Deployment, size: int) -> tuple[float, float]:
+def without_airflow(deployment: Deployment) -> tuple[float, float]:
     """Wall and CPU seconds."""
 
     def night(command: str, *options: str) -> str:
@@ -56,8 +63,10 @@ def without_airflow(deployment: Deployment, size: int) -> tuple[float, float]:
     storage = f"--storage={deployment.store.root}"
     began, used = time.perf_counter(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
     with ThreadPoolExecutor(deployment.settings.airflow.parallel_tasks) as pool:
-        list(pool.map(batch, range(int(night("find", f"--video={size}")))))
-    for command in ("gather", "noise", "compare", "publish"):
+        list(pool.map(batch, range(int(night("find", "--video=*")))))
+        stations = deployment.settings.stations
+        list(pool.map(lambda name: night("check", storage, f"--station={name}"), stations))
+    for command in ["publish"] if stations else ["gather", "noise", "compare", "publish"]:
         night(command, storage)
     return time.perf_counter() - began, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - used
 
@@ -66,7 +75,7 @@ def with_airflow(deployment: Deployment, size: int) -> tuple[float, float, int]:
     """Wall and CPU seconds from the trigger to the run's end, and the number of tasks."""
     with local_airflow(deployment, port=0) as airflow:
         began, used = time.time(), cpu_of(airflow)
-        run = DagRun.trigger(airflow, videos=[str(size)])
+        run = DagRun.trigger(airflow, videos=["*"])
         if run.wait(limit_s=7200) != "success":
             sys.exit(f"The night of {size} videos failed.")
         cpu = cpu_of(airflow) - used
@@ -88,25 +97,27 @@ def cpu_of(airflow: LocalAirflow) -> float:
     return total
 
 
-def main(source: Path, sizes: list[int]) -> None:
-    print(
-        "| Videos | Tasks | Commands alone | DAG | Overhead | Overhead a task | Extra CPU |\n"
-        + "|---" * 7
-        + "|"
-    )
+def print_rows(source: Path, size: int, stations: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        deployment = make_project(source, Path(folder), sizes)
-        for size in sizes:
-            deployment.store.root.delete_folder()
-            bare, bare_cpu = without_airflow(deployment, size)
-            deployment.store.root.delete_folder()
-            dag, dag_cpu, tasks = with_airflow(deployment, size)
-            print(
-                f"| {size:,} | {tasks} | {bare:.0f} s | {dag:.0f} s | {dag - bare:.0f} s "
-                f"| {(dag - bare) / tasks:.1f} s | {dag_cpu - bare_cpu:.0f} s |",
-                flush=True,
-            )
+        deployment = make_project(source, Path(folder), size, stations)
+        bare_s, bare_cpu_s = without_airflow(deployment)
+        deployment.store.root.delete_folder()
+        dag_s, dag_cpu_s, tasks = with_airflow(deployment, size)
+        row(
+            f"The nightly DAG: {size:,} videos of {stations} stations, in {tasks} tasks",
+            f"its commands alone {bare_s:.0f} s ({bare_cpu_s:.0f} s of CPU)",
+            f"{dag_s:.0f} s ({dag_cpu_s:.0f} s of CPU)",
+            f"{dag_s / bare_s:.2f} of their time",
+        )
+        pages.print_rows(deployment)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), [int(size) for size in sys.argv[2:]] or [20, 2_000])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("project", type=Path, metavar="PROJECT")
+    parser.add_argument("videos", type=int, nargs="*", default=[20, 2_000])
+    parser.add_argument("--stations", type=int, default=20)
+    given = parser.parse_args()
+    header()
+    for size in given.videos:
+        print_rows(given.project, size, given.stations)

@@ -16,7 +16,7 @@ import av
 import numpy as np
 import pandas as pd
 
-from benchmarks import checking, footage, waiting
+from benchmarks import airflow_overhead, api, checking, footage, waiting
 from benchmarks.commands import Done, python, stepmine
 from benchmarks.table import header, row
 from stepmine.recordings.run import Run
@@ -254,6 +254,13 @@ class Benchmarks:
     def waiting(self) -> None:
         waiting.print_rows(self.data, self.work / "waiting")
 
+    def interfaces(self) -> None:
+        if not (demo := self.work / "demo").exists():
+            stepmine("demo", demo)
+        api.print_rows(demo)
+        for size in (20, 2_000):
+            airflow_overhead.print_rows(demo, size, stations=20)
+
 
 PARTS = (
     "full_hd",
@@ -263,6 +270,7 @@ PARTS = (
     "paper_preprocessing",
     "checking",
     "waiting",
+    "interfaces",
     "start_and_dvc",
     "eight_hours",
 )

@@ -15,9 +15,6 @@ from stepmine.nightly.store import Night
 from stepmine.storage.places import Location
 from stepmine_eventlog.errors import InputError, StepmineError
 
-MOST_BATCHES = 1024
-"""Airflow maps a task over no more items."""
-
 log = logging.getLogger(__name__)
 
 
@@ -34,7 +31,8 @@ def find(
 
         def plan(station: str) -> None:
             own = stations[station]
-            most = max(2, min(own.settings.airflow.max_batches, MOST_BATCHES // len(stations)))
+            # Each task takes seconds to start, so the stations share the night's batches.
+            most = max(2, own.settings.airflow.max_batches // len(stations))
             own = replace(own, settings=own.settings.changed("airflow", max_batches=most))
             with noting_failure(night.at_station(station), start, "find"):
                 batches[station] = len(plan_night(own, name, at, form, run_id).plan.batches)
