@@ -63,7 +63,7 @@ def without_airflow(deployment: Deployment) -> tuple[float, float]:
     storage = f"--storage={deployment.store.root}"
     began, used = time.perf_counter(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
     with ThreadPoolExecutor(deployment.settings.airflow.parallel_tasks) as pool:
-        list(pool.map(batch, range(int(night("find", "--video=*")))))
+        list(pool.map(batch, range(int(night("find")))))
         stations = deployment.settings.stations
         list(pool.map(lambda name: night("check", storage, f"--station={name}"), stations))
     for command in ["publish"] if stations else ["gather", "noise", "compare", "publish"]:
@@ -75,7 +75,7 @@ def with_airflow(deployment: Deployment, size: int) -> tuple[float, float, int]:
     """Wall and CPU seconds from the trigger to the run's end, and the number of tasks."""
     with local_airflow(deployment, port=0) as airflow:
         began, used = time.time(), cpu_of(airflow)
-        run = DagRun.trigger(airflow, videos=["*"])
+        run = DagRun.trigger(airflow)
         if run.wait(limit_s=7200) != "success":
             sys.exit(f"The night of {size} videos failed.")
         cpu = cpu_of(airflow) - used
