@@ -57,7 +57,7 @@ def count_repeats(found: Recognition, usual_frames: np.ndarray, cost: float) -> 
     counted = []
     for step, group in groupby(found.steps[:, :3].astype(int).tolist(), key=lambda row: row[2]):
         frames = np.concatenate([np.arange(start, end) for start, end, _ in group])
-        cuts = []
+        cuts: list[int] = []
         for first, stop in repetitions(found.progress[frames, step], usual_frames[step], cost)[1:]:
             # It starts after the longest pause near its first frame, if there is one.
             near = np.arange(
