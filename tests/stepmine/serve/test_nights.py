@@ -67,6 +67,7 @@ def test_the_pages_say_what_happened_on_a_small_dark_screen(serving, visit, to_l
     expect(page.locator("#trainings")).to_contain_text("71.0 against 80.2")
 
     def assert_fits():
+        page.wait_for_load_state()  # until its styles have come, a page is as wide as its text
         assert page.evaluate("document.documentElement.scrollWidth") == 360
         assert [fault["id"] for fault in Axe().run(page).response["violations"]] == []
 
