@@ -99,7 +99,9 @@ class AirflowSettings(Section):
     """How many further nights try a video whose task or decoder failed."""
 
     max_batches: int = Field(32, ge=2, le=1024)
-    """Up to this many videos get tasks of their own; on a bigger night they share this many."""
+    """Up to this many videos get tasks of their own; on a bigger night they share this many.
+
+    A plant's stations divide it among them, and each gets at least 2."""
     parallel_tasks: int = Field(4, ge=1)
     retries: int = Field(2, ge=0)
     retry_delay_s: float = Field(60, ge=0)
