@@ -1,4 +1,4 @@
-"""The three filmed procedures that verdicts are measured on."""
+"""The filmed procedures that verdicts are measured on."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -33,8 +33,8 @@ class Procedure:
 
 
 def procedure(name: str, data: Path, work: Path) -> Procedure:
-    if name == "hands":
-        return _hands(data / name, work / "hands-joined")
+    if of_clips := {"hands": _hands, "gestures": _gestures}.get(name):
+        return of_clips(data / name, work / f"{name}-joined")
     labels, folds = {
         "suturing": ("labels-corrected.csv", ("BC", "DE", "FG", "HI")),
         "needles": ("labels.csv", ("BC", "DE", "F", "HI")),
@@ -46,27 +46,39 @@ def procedure(name: str, data: Path, work: Path) -> Procedure:
 
 
 def _hands(clips: Path, folder: Path) -> Procedure:
-    """Each wash's clips, end to end. Some are absent, so no one reference fits every wash."""
-    labels = folder / "labels.csv"
-    if not labels.exists():
-        (folder / "videos").mkdir(parents=True, exist_ok=True)
-        rows = []
-        for wash in sorted({clip.name for clip in clips.glob("*/*.mp4")}):
-            parts = {clip.parent.name: pictures_of(clip) for clip in sorted(clips.glob(f"*/{wash}"))}
-            write_video(folder / "videos" / wash, [p for part in parts.values() for p in part], SOURCE_FPS)
-            (folder / wash).with_suffix(".yaml").write_text(yaml.safe_dump({"steps": list(parts)}))
-            start_s = 0.0
-            for step, part in parts.items():
-                rows.append((wash, step, start_s, start_s := start_s + len(part) / SOURCE_FPS, wash[6:12]))
-        table = pd.DataFrame(rows, columns=["video", "activity", "start_s", "end_s", "person"])
-        table.round(3).to_csv(labels, index=False)
+    """Some clips are absent, so no one reference fits every wash."""
+    _join(clips, folder)
     left_out = tuple(f"wash{number:02}" for number in range(6, 11))
+    groups = {"The known sink": left_out[:3]}
     return Procedure(
-        "hands",
-        folder / "videos",
-        labels,
-        (left_out,),
-        None,
-        {"The known sink": left_out[:3]},
-        kin=len("sink1"),
+        "hands", folder / "videos", folder / "labels.csv", (left_out,), None, groups, kin=len("sink1")
     )
+
+
+def _gestures(clips: Path, folder: Path) -> Procedure:
+    _join(clips, folder)
+    people = tuple(f"S{number:03}" for number in range(1, 21))
+    folds, groups = tuple(people[n : n + 5] for n in range(0, 20, 5)), {"People 11 to 20": people[10:]}
+    return Procedure(
+        "gestures", folder / "videos", folder / "labels.csv", folds, folder / "S001.yaml", groups, len("S001")
+    )
+
+
+def _join(clips: Path, folder: Path) -> None:
+    """Each case's clips, end to end in the order of their steps' folders, with labels and a reference.
+
+    Clips are named `PERSON_STEP` or `PLACE-PERSON`.
+    """
+    if (folder / "labels.csv").exists():
+        return
+    (folder / "videos").mkdir(parents=True, exist_ok=True)
+    rows = []
+    for name in sorted({clip.stem.partition("_")[0] for clip in clips.glob("*/*")}):
+        parts = {clip.parent.name: pictures_of(clip) for clip in sorted(clips.glob(f"*/{name}*"))}
+        write_video(folder / f"videos/{name}.mp4", [p for part in parts.values() for p in part], SOURCE_FPS)
+        (folder / f"{name}.yaml").write_text(yaml.safe_dump({"steps": list(parts)}))
+        start_s, person = 0.0, name.rpartition("-")[2]
+        for step, part in parts.items():
+            rows.append((f"{name}.mp4", step, start_s, start_s := start_s + len(part) / SOURCE_FPS, person))
+    table = pd.DataFrame(rows, columns=["video", "activity", "start_s", "end_s", "person"])
+    table.round(3).to_csv(folder / "labels.csv", index=False)

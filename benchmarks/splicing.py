@@ -29,12 +29,11 @@ class Stretch:
 def pictures_of(video: Path) -> list[np.ndarray]:
     """The video's pictures at `SIZE`, as YUV planes, `SOURCE_FPS` to a second."""
     with av.open(video) as container:
-        stride = round(container.streams.video[0].average_rate / SOURCE_FPS)
-        return [
-            frame.reformat(*SIZE, "yuv420p", interpolation="AREA").to_ndarray()
-            for number, frame in enumerate(container.decode(video=0))
-            if number % stride == 0
-        ]
+        rate, pictures = round(container.streams.video[0].average_rate), []
+        for number, frame in enumerate(container.decode(video=0), 1):
+            while len(pictures) * rate < number * SOURCE_FPS:
+                pictures.append(frame.reformat(*SIZE, "yuv420p", interpolation="AREA").to_ndarray())
+        return pictures
 
 
 def write_video(out: Path, pictures: Sequence[np.ndarray], fps: int) -> None:

@@ -24,7 +24,7 @@ from benchmarks.splicing import splice
 from benchmarks.table import row
 from stepmine_ml.card import Card
 
-OTHER_TASK = {"suturing": "needles", "needles": "suturing", "hands": "suturing"}
+OTHER_TASK = {"suturing": "needles", "needles": "suturing", "hands": "suturing", "gestures": "hands"}
 NAMED_AS = {"skip": "missing", "swap": "out_of_order"}
 FIRST_VIDEOS = 2
 """With `--workers known` or `unlabelled`, training gets so many videos of each worker. The rest count."""
