@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from benchmarks.disturbances import DISTURBANCES
 from benchmarks.procedures import Procedure
 from benchmarks.splicing import FPS, Stretch
 from stepmine_conformance.automaton import automaton_of
@@ -40,7 +41,10 @@ def _steps(procedure: Procedure, people: Sequence[str] | None = None) -> pd.Data
 
 
 def plan_edits(procedure: Procedure, people: Sequence[str], other: Procedure, rounds: int) -> Iterator[Edit]:
-    """Each round plants two skips and one edit of every other kind, at random steps, in each video."""
+    """Each round plants two skips and one edit of every other kind, at random steps, in each video.
+
+    Each video is also disturbed in each way once, from a moment in its middle half.
+    """
     labels, foreign = _steps(procedure, people), _steps(other).groupby("path")["stop"].max()
     for video, rows in labels.groupby("video"):
         yield from _edits_of(procedure, video, rows, labels, foreign, rounds)
@@ -67,6 +71,12 @@ def _edits_of(
     def own(n: int, speed: float = 1.0) -> Stretch:
         return Stretch(path, *spans[n], speed)
 
+    def waiting(n: int) -> list[Stretch]:
+        """A step's first frame may be the last before a cut, and a held picture that jumps is a freeze."""
+        first, held, stop = spans[n][0], spans[n][0] + 1, spans[n][1]
+        pause = Stretch(path, held, held + WAIT_S * FPS, 0)
+        return [Stretch(path, first, held), pause, Stretch(path, held, stop)]
+
     kin = labels[
         (labels["video"] != video) & (labels["video"].str[: procedure.kin] == video[: procedure.kin])
     ]
@@ -78,6 +88,10 @@ def _edits_of(
         "other video": [n for n in every if trace[n] in set(kin["activity"])],
         "wait": every[1:],
     }
+    for kind in DISTURBANCES:
+        first = zlib.crc32(f"{video} {kind}".encode()) % (spans[-1][1] // 2) + spans[-1][1] // 4
+        stretches = (Stretch(path, 0, first), Stretch(path, first, None, disturbance=kind))
+        yield Edit(f"{stem}-{kind}", video, person, kind, (), stretches)
     for kind in (*FAULTS, *HARMLESS[1:]):
         random = np.random.default_rng(zlib.crc32(f"{video} {kind}".encode()))
         for n in random.permutation(places.get(kind, every))[: rounds * (1 + (kind == "skip"))].tolist():
@@ -96,7 +110,7 @@ def _edits_of(
                     "skip": [],
                     "repeat": [own(n), own(n)],
                     "redo": [own(n), own(n, -1), own(n)],
-                    "wait": [Stretch(path, first, first + WAIT_S * FPS, 0), own(n)],
+                    "wait": waiting(n),
                     "slow": [own(n, 1 / SLOWER)],
                 }[kind]
             stretches = (Stretch(path, 0, first), *middle, Stretch(path, stop, None))

@@ -6,8 +6,10 @@ from functools import lru_cache
 from pathlib import Path
 
 import av
+import cv2
 import numpy as np
 
+from benchmarks.disturbances import DISTURBANCES
 from stepmine_eventlog.atomic import whole_file
 
 SIZE = (320, 240)
@@ -23,6 +25,8 @@ class Stretch:
     first: int
     stop: int | None
     speed: float = 1.0
+    disturbance: str | None = None
+    """One of `DISTURBANCES`."""
 
 
 @lru_cache(maxsize=4)
@@ -59,4 +63,9 @@ def _played(stretch: Stretch) -> list[np.ndarray]:
     if not stretch.speed:
         return [pictures[first]] * ((stop - first) // stride)
     shown = np.arange(first, min(stop, len(pictures)), stride * abs(stretch.speed)).astype(int)
-    return [pictures[number] for number in (shown if stretch.speed > 0 else shown[::-1])]
+    played = [pictures[number] for number in (shown if stretch.speed > 0 else shown[::-1])]
+    if stretch.disturbance is None:
+        return played
+    disturb = DISTURBANCES[stretch.disturbance]
+    coloured = (cv2.cvtColor(picture, cv2.COLOR_YUV2RGB_I420) for picture in played)
+    return [cv2.cvtColor(disturb(rgb, n / FPS), cv2.COLOR_RGB2YUV_I420) for n, rgb in enumerate(coloured)]

@@ -1,8 +1,8 @@
 """How far the verdicts can be trusted, by edits planted in videos that the model never saw.
 
 The edits are written as video files, and go through `train`, `recognize` and `check`. With `--quick` they are
-made on prepared frames and judged in this process, for trials. Models, videos and runs are kept in WORK and
-reused, so delete a model after changing how it is trained.
+made on prepared frames and judged in this process, for trials, without the disturbances. Models,
+videos and runs are kept in WORK and reused, so delete a model after changing how it is trained.
 """
 
 import argparse
@@ -17,6 +17,7 @@ import pandas as pd
 from scipy.stats import binomtest, mannwhitneyu
 
 from benchmarks.commands import Done, released, stepmine
+from benchmarks.disturbances import DISTURBANCES
 from benchmarks.edits import FAULTS, HARMLESS, Edit, plan_edits
 from benchmarks.procedures import Procedure, procedure
 from benchmarks.quick import judge_quickly
@@ -133,6 +134,8 @@ def figures(cases: pd.DataFrame) -> dict[str, str]:
         "Any planted fault: `conforms`": share(of(*FAULTS)["verdict"] == "conforms"),
         "Harmless edit: `deviates`": share(of(*HARMLESS)["verdict"] == "deviates"),
         "Harmless edit: `conforms`": share(of(*HARMLESS)["verdict"] == "conforms"),
+        "Disturbed: `deviates`": share(of(*DISTURBANCES)["verdict"] == "deviates"),
+        "Disturbed: `conforms`": share(of(*DISTURBANCES)["verdict"] == "conforms"),
         **{f"Caught: {kind}": share(of(kind)["caught"]) for kind in FAULTS},
         "Another task: `conforms`": share(of("other task")["verdict"] == "conforms"),
         "Frame accuracy": f"{of('none', 'real')['accuracy'].mean():.1f}",
@@ -154,6 +157,7 @@ def main(given: argparse.Namespace) -> None:
         fold = Fold(of, given.work, folder, released(given.work / "release") if given.released else stepmine)
         unseen = fold.train(people, given.workers)
         edits = [edit for edit in plan_edits(of, people, other, given.rounds) if edit.video in unseen]
+        edits = [edit for edit in edits if not (given.quick and edit.kind in DISTURBANCES)]
         judged = judge_quickly(given.work, folder, of, edits) if given.quick else fold.judge(edits)
         card, accuracy = Card.parse((folder / "model/card.json").read_bytes(), folder), fold.accuracy(unseen)
         own = [
