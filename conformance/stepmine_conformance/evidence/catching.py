@@ -13,6 +13,7 @@ from stepmine_conformance.evidence.false_peaks import false_peaks
 from stepmine_conformance.evidence.frames import IDLE, Frames, Labelled
 from stepmine_conformance.evidence.grammar import KINDS, Grammar
 from stepmine_conformance.evidence.lattice import lattice_of
+from stepmine_conformance.evidence.naming import named_reading
 from stepmine_conformance.evidence.profile import Profile
 from stepmine_conformance.evidence.tuning import TUNING, Tuning
 from stepmine_conformance.evidence.weights import weights_of
@@ -62,25 +63,32 @@ class Catcher:
     ) -> Outcome | None:
         """Whether an edit raises an alarm at its `stretch` of frames, of this `kind` if one is given.
 
-        `before` and `after` are the labels. None where the edit makes nothing that the video did not have.
+        `before` and `after` are the labels. A step that was cut out must be the one that is found missing.
+        None where the edit makes nothing that the video did not have.
         """
         own = set(_edges(before))
         if not (new := set(_edges(after)) - own):
             return None
         try:
             grammar = Grammar(self._order(own, new), self._steps, self._profile)
-            nats = weights_of(frames, lattice_of(frames, self._profile), grammar, self._profile)
+            lattice = lattice_of(frames, self._profile)
+            strengths = self._calibration.strengths(weights_of(frames, lattice, grammar, self._profile))
+            alarm = self._calibration.alarm_from(len(after))
+            caught = self._strength_near(strengths, after, stretch, kind) >= alarm
+            if caught and (lost := _counts(before) - _counts(after)):
+                reading = named_reading(lattice, grammar, self._calibration, strengths, alarm)
+                caught = lost <= _counts(before) - _counts(np.array(reading, int).reshape(-1, 3))
         except LimitError:
             return None
+        return Outcome(caught, self._calibration.probability(strengths.max(), len(after)))
+
+    def _strength_near(
+        self, strengths: np.ndarray, after: np.ndarray, stretch: tuple[int, int], kind: Kind | None
+    ) -> float:
         # A fault may show only when the step after it has ended.
-        stop = [*after[after[:, 0] >= stretch[1], 1], len(frames), len(frames)][1]
-        strengths = self._calibration.strengths(nats)
+        stop = [*after[after[:, 0] >= stretch[1], 1], len(strengths), len(strengths)][1]
         near = strengths[max(0, stretch[0] - int(self._profile.typical_frames)) : stop]
-        strength = near[:, KINDS.index(kind)].max() if kind else near.max()
-        return Outcome(
-            bool(strength >= self._calibration.alarm_from(len(after))),
-            self._calibration.probability(strengths.max(), len(after)),
-        )
+        return float(near[:, KINDS.index(kind)].max() if kind else near.max())
 
     def _order(self, own: set[_Edge], barred: set[_Edge] | None = None) -> Automaton:
         """One video's own order, with the usual ways into and out of its steps."""
@@ -108,6 +116,10 @@ def _usual_edges(labels: Sequence[np.ndarray]) -> set[_Edge]:
         if len(labels) - count >= max(2, _USUAL_SHARE / 2 * len(labels)):
             usual |= set(product([a for a, b in usual if b == place], [b for a, b in usual if a == place]))
     return {(a, b) for a, b in usual if b in (_after(a, b[0]), _OUTSIDE_THE_CASE) and a != b}
+
+
+def _counts(labels: np.ndarray) -> Counter[int]:
+    return Counter(labels[labels[:, 2] > IDLE, 2].tolist())
 
 
 def _after(place: _Place, step: int) -> _Place:

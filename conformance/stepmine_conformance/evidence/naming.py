@@ -6,7 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from stepmine_conformance.deviations import Fault
+from stepmine_conformance.evidence.calibration import Calibration
 from stepmine_conformance.evidence.frames import Frames, Step
+from stepmine_conformance.evidence.grammar import KINDS, Grammar
+from stepmine_conformance.evidence.lattice import Lattice
+from stepmine_conformance.evidence.paths import likeliest_faulty_reading
 from stepmine_conformance.evidence.profile import Profile
 from stepmine_conformance.evidence.unknown import unknown_stretches
 from stepmine_conformance.results import Deviation, Move
@@ -62,6 +66,19 @@ def unknown_findings(
             _, end, other = found.pop(0)
             stop, strength = max(stop, end), max(strength, other)
         yield Finding(None, first, stop, strength)
+
+
+def named_reading(
+    lattice: Lattice, grammar: Grammar, calibration: Calibration, strengths: np.ndarray, least: float
+) -> list[Step]:
+    """The faulty reading in which each fault pays for itself with the `least` strength.
+
+    Kinds whose `strengths` reach that compete on equal terms, or a swap would be named as a skip only
+    because skips need less evidence.
+    """
+    prices, reached = calibration.nats_at(least)[: len(KINDS)], strengths.max(axis=0)[: len(KINDS)] >= least
+    prices[reached] = prices[reached].min(initial=np.inf)
+    return likeliest_faulty_reading(lattice, grammar, np.exp(-prices.clip(-10, 30)))
 
 
 def reading_findings(

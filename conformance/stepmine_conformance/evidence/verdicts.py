@@ -17,9 +17,8 @@ from stepmine_conformance.evidence.false_peaks import false_peaks
 from stepmine_conformance.evidence.frames import Frames, Labelled, Step
 from stepmine_conformance.evidence.grammar import KINDS, Grammar
 from stepmine_conformance.evidence.lattice import Lattice, lattice_of
-from stepmine_conformance.evidence.naming import Finding, reading_findings, unknown_findings
+from stepmine_conformance.evidence.naming import Finding, named_reading, reading_findings, unknown_findings
 from stepmine_conformance.evidence.nearby import part_near
-from stepmine_conformance.evidence.paths import likeliest_faulty_reading
 from stepmine_conformance.evidence.profile import Profile
 from stepmine_conformance.evidence.tuning import TUNING, Tuning
 from stepmine_conformance.evidence.weights import weights_of
@@ -121,12 +120,7 @@ class Weigher:
         of_order, of_signs = np.split(strengths, [len(KINDS)], axis=1)
         found = list(unknown_findings(frames, self._profile, of_signs, least))
         if of_order.max() >= least or not found:
-            # A fault must pay for itself with that strength. Kinds that can do so compete on equal terms,
-            # or a swap would be named as a skip only because skips need less evidence.
-            prices, reached = self.calibration.nats_at(least)[: len(KINDS)], of_order.max(axis=0) >= least
-            prices[reached] = prices[reached].min(initial=np.inf)
-            factors = np.exp(-prices.clip(-10, 30))
-            reading = likeliest_faulty_reading(lattice, grammar, factors)
+            reading = named_reading(lattice, grammar, self.calibration, of_order, least)
             moves = self._align(reading).moves
             faults = reading_findings(self._namer.faults(moves), moves, reading, of_order.max(axis=1))
             found += [fault for fault in faults if not any(fault.is_part_of(other) for other in found)]
