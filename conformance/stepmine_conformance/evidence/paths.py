@@ -36,6 +36,12 @@ def fault_odds(lattice: Lattice, grammar: Grammar) -> np.ndarray:
     return np.exp((np.log(shares + 1e-300) + scales[:, None]).clip(max=MOST_NATS))
 
 
+def fitting_nats(lattice: Lattice, grammar: Grammar) -> float:
+    """The weight of all readings without a fault."""
+    mass, scales = _forward(lattice, grammar, 1, lambda last, arriving, scale: grammar.fitting @ arriving)
+    return float(np.log(grammar.ends @ mass[-1] + 1e-300) + scales[-1])
+
+
 def likeliest_faulty_reading(lattice: Lattice, grammar: Grammar, factors: np.ndarray) -> list[Step]:
     """The steps, where each kind of fault has its odds multiplied by a factor."""
     faults, cuts, states = grammar.any_fault(factors), lattice.cuts, grammar.states

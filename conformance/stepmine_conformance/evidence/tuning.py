@@ -28,6 +28,8 @@ class Tuning:
     """A true step loses about this much to its length, which would favour readings with fewer."""
     unknown_weight: float = 6.0
     """For a step's worth of frames that lie twice as far out as the strangest tenth of labelled work."""
+    needed_weight: float = 3.0
+    """Against unknown work, for each nat by which the case fits the reference worse without its stretch."""
     quiet_nats: float = -5.0
     """Evidence below this is all alike. Without it, a flawless recogniser would raise alarms at a whisper."""
     even_odds_nats: float = -1.0

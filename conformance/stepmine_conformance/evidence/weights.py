@@ -16,4 +16,4 @@ def weights_of(frames: Frames, lattice: Lattice, grammar: Grammar, profile: Prof
     odds = np.zeros((len(frames), len(KINDS)))
     odds[lattice.cuts[1:] - 1] = fault_odds(lattice, grammar)
     near = convolve1d(odds, np.ones(int(profile.typical_frames / 2) | 1), axis=0, mode="constant")
-    return np.hstack([np.log(near + 1e-30), unknown_nats(frames, profile)])
+    return np.hstack([np.log(near + 1e-30), unknown_nats(frames, lattice, grammar, profile)])

@@ -15,7 +15,7 @@ from stepmine_ml.cores import usable_cores
 from stepmine_ml.edits import Piece
 from stepmine_ml.engine import Arrays, Example, Recognition
 from stepmine_ml.fast.network import PHASES, Network
-from stepmine_ml.fast.novelty import Novelty
+from stepmine_ml.fast.novelty import Novelty, shapes_of
 from stepmine_ml.fast.playing import cut_together
 from stepmine_ml.fast.preparation import CHANNELS, GRIDS
 from stepmine_ml.fast.reading import Reading, measure_scale
@@ -30,6 +30,7 @@ from stepmine_ml.fast.voting import (
     learn_votes,
     vote,
 )
+from stepmine_ml.fast.waiting import is_calm, least_movement, movement_of
 from stepmine_ml.fitting import split_folds
 from stepmine_ml.planting import plan_faults
 from stepmine_ml.prepared import chunks_of
@@ -40,6 +41,8 @@ from stepmine_ml.threads import one_thread
 _TRUSTED_FROM = 0.5
 """A step in an unlabelled video is learnt from if it is recognised with this confidence."""
 _LEAST_UNLABELLED_FRAMES = 600
+_NOT_STRANGE = -1.0
+"""However it looks, waiting speaks against unknown work."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,7 @@ class Ensemble(nn.Module):
     restart_cost: Tensor
     usual_frames: Tensor
     """How long each class lasts."""
+    least_movement: Tensor
 
     def __init__(self, settings: TrainSettings, classes: int, version: int) -> None:
         super().__init__()
@@ -86,12 +90,14 @@ class Ensemble(nn.Module):
         if version > 1:
             self.register_buffer("restart_cost", torch.tensor(RESTART_COSTS[0]))
             self.register_buffer("usual_frames", torch.ones(classes))
+            self.register_buffer("least_movement", torch.tensor(0.0))
 
     def _readings(self) -> dict[str, Reading]:
         return {name: Reading(stream, self.scale.cpu().numpy()) for name, stream in self._streams.items()}
 
     def fit(self, examples: Sequence[Example], unlabelled: Sequence[Arrays] = ()) -> dict[int, Recognition]:
         self.scale.copy_(torch.from_numpy(measure_scale(examples)))
+        self.least_movement.fill_(least_movement(examples))
         starts, ends, classes = np.concatenate([example.segments for example in examples]).T
         for step in np.unique(classes[classes > IDLE]):
             self.usual_frames[step] = float(np.median((ends - starts)[classes == step]))
@@ -179,15 +185,15 @@ class Ensemble(nn.Module):
     def _outputs(self, chunks: Iterable[Arrays], folds: Sequence[int]) -> _Outputs:
         readings, device = self._readings(), self.scale.device
         codes: dict[tuple[str, int], list[Tensor]] = {member: [] for member in product(readings, folds)}
-        novelty, frames = [], 0
+        shapes, movement, frames = [], [], 0
         for chunk in chunks:
             distinct, rows = _without_repeats(chunk)
             for name, reading in readings.items():
                 cells = reading.plain(distinct).to(device)
                 for fold in folds:
                     codes[name, fold].append(self._networks[name, fold].encode(cells).half()[rows])
-            if self.novelty:
-                novelty.append(torch.stack([self.novelty[fold](distinct) for fold in folds]).mean(0)[rows])
+            shapes.append(shapes_of(distinct["scene"])[rows])
+            movement.append(movement_of(chunk["scene"]))
             frames += len(rows)
 
         by_stream = torch.zeros(len(readings), frames, self._classes, device=device)
@@ -201,8 +207,11 @@ class Ensemble(nn.Module):
                 phases[part] += logits[:, 0] / (len(readings) * len(folds))
                 if stream.both_ways:
                     strangeness[part, 0] += logits.logsumexp((2, 3)).diff()[:, 0] / len(folds)
-        if novelty:
-            strangeness[:, 1] = torch.cat(novelty)
+        if self.novelty:
+            whole, working = torch.cat(shapes).to(device), by_stream.sum(0).argmax(1) != IDLE
+            strangeness[:, 1] = torch.stack([self.novelty[fold](whole, working) for fold in folds]).mean(0)
+            waiting = is_calm(np.concatenate(movement), self.least_movement) & ~working
+            strangeness[waiting] = strangeness[waiting].clip(max=_NOT_STRANGE)
         return _Outputs(*(array.cpu().numpy() for array in (by_stream, phases.softmax(2), strangeness)))
 
     def _uncounted(self, outputs: _Outputs) -> Recognition:

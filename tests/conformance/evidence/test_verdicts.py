@@ -196,11 +196,29 @@ def test_steps_in_a_row_are_counted_by_their_phases(trace, found):
     assert ("3 of 4" in judgement.reason) == (trace == "abbbc")
 
 
+def interrupted(video, at=50, frames=35):
+    """With a stretch put in, of which the recogniser makes nothing."""
+    rows = np.r_[:at, [at] * frames, at : len(video.probabilities)]
+    seen = video.frames[rows]
+    seen.probabilities[at : at + frames] = 1 / seen.probabilities.shape[1]
+    seen.progress[at : at + frames] = 1 / seen.progress.shape[2]
+    seen.strangeness[at : at + frames] = np.median(video.strangeness, axis=0)
+    return replace(video, **vars(seen))
+
+
+@pytest.mark.parametrize("sign", [0, 1])
+@pytest.mark.parametrize("stretch", [slice(50, 85), slice(80, None), slice(None, 40)])
+def test_what_is_strange_while_the_work_goes_on_is_not_held_against_the_worker(sign, stretch):
+    video = film("abcdef", 0, phases=True)
+    video.strangeness[stretch, sign] += 10
+    assert judge(weigher(phases=True), video).verdict == "conforms"
+
+
 @pytest.mark.parametrize("sign", [0, 1])
 def test_unknown_work_is_found_but_not_a_worker_who_is_strange_throughout(sign):
-    plain, video = weigher(phases=True), film("abcdef", 0, phases=True)
+    plain, video = weigher(phases=True), interrupted(film("abcdef", 0, phases=True))
     video.strangeness[:, sign] += 2
-    assert judge(plain, video).verdict == "conforms"
+    assert "unknown " not in named(judge(plain, video))
     video.strangeness[50:85, sign] += 2
     found = judge(plain, video)
     assert named(found) == ["deviates", "unknown "]
@@ -213,9 +231,9 @@ def test_being_less_sure_that_work_is_known_is_no_sign_of_unknown_work():
 
     labelled = [sure(film("abcdef", 1000 + n, phases=True)).labelled for n in range(25)]
     plain = Weigher(net_from_document(list("abcdef"), "r"), STEPS, FPS, labelled, 0.05)
-    video = sure(film("abcdef", 0, phases=True))
+    video = sure(interrupted(film("abcdef", 0, phases=True)))
     video.strangeness[50:85, 0] += 3.5
-    assert judge(plain, video).verdict == "conforms"
+    assert "unknown " not in named(judge(plain, video))
     video.strangeness[50:85, 0] += 3.5
     assert named(judge(plain, video)) == ["deviates", "unknown "]
 

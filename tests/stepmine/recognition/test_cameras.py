@@ -2,10 +2,12 @@
 
 import shutil
 
+import cv2
 import numpy as np
 import pytest
 
 import stepmine
+from benchmarks.disturbances import DISTURBANCES
 from stepmine.api.recognition import preprocess
 from stepmine.findings.bump_words import bump_notes
 from stepmine.recognition.preprocess import read_prepared
@@ -30,6 +32,33 @@ def judge(kitchen, kitchen_model, tmp_path):
         return stepmine.check(tmp_path / "run", kitchen / "reference.yaml").cases.set_index("case_id")
 
     return cases
+
+
+def test_what_happens_around_the_work_accuses_nobody(pictures, judge, tmp_path):
+    middle = len(pictures) // 2
+    for name, disturb in {"dimmed": lambda picture, _: picture // 4 * 3, **DISTURBANCES}.items():
+        large = [cv2.resize(picture, (320, 240)) for picture in pictures]
+        large[middle:] = [disturb(picture, number / 10) for number, picture in enumerate(large[middle:])]
+        write_film(tmp_path / f"v/{name}.mp4", large)
+    verdicts = judge(tmp_path / "v")["verdict"]
+    assert verdicts.pop("bystander") in ("conforms", "unsure")  # so small a model loses a step beside one
+    assert set(verdicts) == {"conforms"}
+
+
+def test_another_task_in_the_same_scene_is_unknown_work(kitchen, kitchen_model, pictures, tmp_path):
+    middle = len(pictures) // 2
+    juggling = [pictures[middle].copy() for _ in range(100)]
+    for number, picture in enumerate(juggling):
+        for ball in range(5):
+            turn = number / 4 + 1.26 * ball
+            place = round(80 + 30 * np.cos(turn)), round(55 + 30 * np.sin(turn))
+            cv2.circle(picture, place, 9, (20, 20, 20), cv2.FILLED)
+    write_film(tmp_path / "juggling.mp4", [*pictures[:middle], *juggling, *pictures[middle:]])
+    run = stepmine.recognize(tmp_path / "juggling.mp4", model=kitchen_model, out=tmp_path / "run")
+    result = stepmine.check(run, kitchen / "reference.yaml")
+    assert result.cases["verdict"].tolist() == ["deviates"]
+    (unknown,) = result.deviations.query("kind == 'unknown'").itertuples()
+    assert [unknown.at_s, unknown.until_s] == pytest.approx([middle / 10, middle / 10 + 10], abs=1.5)
 
 
 def test_no_step_is_missing_where_pictures_are(pictures, judge, tmp_path):
