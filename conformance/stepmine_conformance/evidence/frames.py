@@ -37,6 +37,15 @@ class Frames:
         progress = np.full(PHASES, 1 / PHASES, np.float32) if self.progress is None else self.progress
         return self.probabilities[:, :, None] * progress
 
+    def in_steps(self) -> np.ndarray:
+        """Whether each frame is likelier to show some step than idle time."""
+        return self.probabilities[:, IDLE] < 0.5
+
+    def strangeness_of_work(self) -> np.ndarray | None:
+        """That of the frames in steps, or of all if none is."""
+        working = self.in_steps()
+        return None if self.strangeness is None else self.strangeness[working | ~working.any()]
+
     def at_work(self) -> np.ndarray:
         """The numbers of the frames, with each wait cut down to its first and last.
 

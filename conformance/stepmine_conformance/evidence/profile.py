@@ -30,9 +30,7 @@ class Profile:
 
     def __init__(self, videos: Sequence[Labelled], classes: int, tuning: Tuning) -> None:
         self.classes, self.tuning = classes, tuning
-        strange = [
-            v.frames.strangeness[v.frames.at_work()] for v in videos if v.frames.strangeness is not None
-        ]
+        strange = [signs for video in videos if (signs := video.frames.strangeness_of_work()) is not None]
         self.strangeness = (
             np.quantile(np.concatenate(strange), [0.5, STRANGE_FROM], axis=0) if strange else None
         )

@@ -6,7 +6,7 @@ from heapq import nlargest
 
 import numpy as np
 
-from stepmine_conformance.evidence.frames import IDLE, Frames
+from stepmine_conformance.evidence.frames import Frames
 from stepmine_conformance.evidence.grammar import Grammar
 from stepmine_conformance.evidence.lattice import Lattice, lattice_of
 from stepmine_conformance.evidence.paths import fitting_nats
@@ -38,13 +38,12 @@ def unknown_nats(frames: Frames, lattice: Lattice, grammar: Grammar, profile: Pr
 
 
 def _strange_nats(frames: Frames, profile: Profile) -> np.ndarray:
-    if frames.strangeness is None or profile.strangeness is None:
+    if (of_work := frames.strangeness_of_work()) is None or profile.strangeness is None:
         return np.zeros((len(frames), 0))
     usual, high = profile.strangeness
-    working = frames.probabilities[:, IDLE] < 0.5
+    working = frames.in_steps()
     # A worker or a light that is strange throughout is no fault.
-    own = np.median(frames.strangeness[working], axis=0) if working.any() else usual
-    strange_from = np.maximum(high + (own - usual).clip(0), 0)
+    strange_from = np.maximum(high + (np.median(of_work, axis=0) - usual).clip(0), 0)
     excess = (frames.strangeness - strange_from) / (high - usual + 1e-3)
     # Unknown work often passes for idle time, but what is done before or after the case is no part of it.
     inside = np.logical_or.accumulate(working) & np.logical_or.accumulate(working[::-1])[::-1]

@@ -30,7 +30,7 @@ from stepmine_ml.fast.voting import (
     learn_votes,
     vote,
 )
-from stepmine_ml.fast.waiting import is_calm, least_movement, movement_of
+from stepmine_ml.fast.waiting import Calm
 from stepmine_ml.fitting import split_folds
 from stepmine_ml.planting import plan_faults
 from stepmine_ml.prepared import chunks_of
@@ -41,8 +41,8 @@ from stepmine_ml.threads import one_thread
 _TRUSTED_FROM = 0.5
 """A step in an unlabelled video is learnt from if it is recognised with this confidence."""
 _LEAST_UNLABELLED_FRAMES = 600
-_NOT_STRANGE = -1.0
-"""However it looks, waiting speaks against unknown work."""
+_WAITING, _BUSY_AT_NO_STEP = -1.0, 0.1
+"""However they look, the one speaks against unknown work, and the other a little for it."""
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,6 @@ class Ensemble(nn.Module):
     restart_cost: Tensor
     usual_frames: Tensor
     """How long each class lasts."""
-    least_movement: Tensor
 
     def __init__(self, settings: TrainSettings, classes: int, version: int) -> None:
         super().__init__()
@@ -90,14 +89,15 @@ class Ensemble(nn.Module):
         if version > 1:
             self.register_buffer("restart_cost", torch.tensor(RESTART_COSTS[0]))
             self.register_buffer("usual_frames", torch.ones(classes))
-            self.register_buffer("least_movement", torch.tensor(0.0))
+            self.calm = Calm()
 
     def _readings(self) -> dict[str, Reading]:
         return {name: Reading(stream, self.scale.cpu().numpy()) for name, stream in self._streams.items()}
 
     def fit(self, examples: Sequence[Example], unlabelled: Sequence[Arrays] = ()) -> dict[int, Recognition]:
         self.scale.copy_(torch.from_numpy(measure_scale(examples)))
-        self.least_movement.fill_(least_movement(examples))
+        with one_thread():
+            self.calm.fit(examples)
         starts, ends, classes = np.concatenate([example.segments for example in examples]).T
         for step in np.unique(classes[classes > IDLE]):
             self.usual_frames[step] = float(np.median((ends - starts)[classes == step]))
@@ -192,8 +192,9 @@ class Ensemble(nn.Module):
                 cells = reading.plain(distinct).to(device)
                 for fold in folds:
                     codes[name, fold].append(self._networks[name, fold].encode(cells).half()[rows])
-            shapes.append(shapes_of(distinct["scene"])[rows])
-            movement.append(movement_of(chunk["scene"]))
+            if self.novelty:
+                shapes.append(shapes_of(distinct["scene"])[rows])
+                movement.append(self.calm.movement(distinct["scene"])[rows])
             frames += len(rows)
 
         by_stream = torch.zeros(len(readings), frames, self._classes, device=device)
@@ -210,8 +211,9 @@ class Ensemble(nn.Module):
         if self.novelty:
             whole, working = torch.cat(shapes).to(device), by_stream.sum(0).argmax(1) != IDLE
             strangeness[:, 1] = torch.stack([self.novelty[fold](whole, working) for fold in folds]).mean(0)
-            waiting = is_calm(np.concatenate(movement), self.least_movement) & ~working
-            strangeness[waiting] = strangeness[waiting].clip(max=_NOT_STRANGE)
+            calm = self.calm(torch.cat(movement))
+            strangeness[calm & ~working] = strangeness[calm & ~working].clip(max=_WAITING)
+            strangeness[~calm & ~working, 1] = strangeness[~calm & ~working, 1].clip(min=_BUSY_AT_NO_STEP)
         return _Outputs(*(array.cpu().numpy() for array in (by_stream, phases.softmax(2), strangeness)))
 
     def _uncounted(self, outputs: _Outputs) -> Recognition:

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from stepmine_ml.engine import Example
-from stepmine_ml.fast.preparation import FLOW
+from stepmine_ml.fast.preparation import FLOW, GRIDS
 from stepmine_ml.segments import IDLE
 
 _CALMEST_WORK = 0.25
@@ -16,17 +16,36 @@ _CALMEST_WORK = 0.25
 _SMOOTHED_FRAMES = 5
 
 
-def movement_of(scene: np.ndarray) -> np.ndarray:
-    """Each frame's mean flow."""
-    return scene[..., : FLOW.stop].mean(axis=(1, 2, 3), dtype=np.float32)
+class Calm(nn.Module):
+    """Whether there is less movement, in the places of the labelled work, than that work had."""
+
+    places: Tensor
+    least: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.register_buffer("places", torch.ones(GRIDS["scene"]))
+        self.register_buffer("least", torch.tensor(0.0))
+
+    def fit(self, examples: Sequence[Example]) -> None:
+        scenes = [(example.arrays["scene"], torch.from_numpy(example.classes > IDLE)) for example in examples]
+        work = torch.stack([_flow(scene)[working].sum(0) for scene, working in scenes]).sum(0)
+        self.places.copy_((work / (work.mean() + 1e-6)).clip(max=1))
+        moved = torch.cat([_smoothed(self.movement(scene))[working] for scene, working in scenes])
+        self.least.fill_(float(np.quantile(moved, _CALMEST_WORK)) if len(moved) else 0)
+
+    def movement(self, scene: np.ndarray) -> Tensor:
+        """Of each frame."""
+        return (_flow(scene) * self.places.cpu()).mean((1, 2))
+
+    def forward(self, movement: Tensor) -> Tensor:
+        """For each frame of a whole video."""
+        return _smoothed(movement).to(self.least.device) <= self.least
 
 
-def least_movement(examples: Sequence[Example]) -> float:
-    """Of work, as opposed to waiting."""
-    work = np.concatenate([movement_of(e.arrays["scene"])[e.classes > IDLE] for e in examples])
-    return float(np.quantile(work, _CALMEST_WORK)) if len(work) else 0.0
+def _flow(scene: np.ndarray) -> Tensor:
+    return torch.from_numpy(scene[..., : FLOW.stop].mean(axis=-1, dtype=np.float32))
 
 
-def is_calm(movement: np.ndarray, least: Tensor) -> Tensor:
-    rows = torch.from_numpy(movement).to(least.device)[None]
-    return functional.avg_pool1d(rows, _SMOOTHED_FRAMES, 1, _SMOOTHED_FRAMES // 2)[0] <= least
+def _smoothed(movement: Tensor) -> Tensor:
+    return functional.avg_pool1d(movement[None], _SMOOTHED_FRAMES, 1, _SMOOTHED_FRAMES // 2)[0]
