@@ -8,11 +8,13 @@ from stepmine_ml.edits import Piece
 from stepmine_ml.engine import Example, Recognition
 from stepmine_ml.fast.batches import Batches, phases_of
 from stepmine_ml.fast.network import PHASES, WIDTH, Network
+from stepmine_ml.fast.novelty import Novelty, shapes_of
 from stepmine_ml.fast.playing import cut_together
-from stepmine_ml.fast.preparation import CHANGE, CHANNELS, FLOW_BACK, GRIDS, Viewer
+from stepmine_ml.fast.preparation import CHANGE, CHANNELS, EDGES, FLOW, FLOW_BACK, GRIDS, Viewer
 from stepmine_ml.fast.reading import Reading
 from stepmine_ml.fast.repeats import count_repeats, repetitions
 from stepmine_ml.fast.streams import STREAMS
+from stepmine_ml.fast.waiting import Calm
 from stepmine_ml.segments import IDLE, IGNORED, decode_steps, paint, runs
 
 UNSCALED = np.ones((2, len(GRIDS), CHANNELS))
@@ -100,3 +102,35 @@ def test_a_new_convolutional_stream_sees_a_thing_alike_wherever_it_is(name):
     here, there, absent = Network(stream, 3).encode(cells.flatten(1, 2))
     torch.testing.assert_close(here, there)
     assert not torch.allclose(here, absent, atol=0.01)
+
+
+def station(seed, frames=200):
+    """A video with a background of its own, and work in the right half."""
+    random, video = np.random.default_rng(seed), example([[0, frames, 1]], frames)
+    scene = video.arrays["scene"]
+    scene[..., EDGES] = random.integers(20, 80, scene.shape[1:3])[..., None]
+    scene[:, :, 8:, : EDGES.stop] += random.integers(0, 20, (frames, 12, 8, 1), np.uint8)
+    return video
+
+
+@pytest.mark.parametrize(
+    ("columns", "gain", "is_strange"),
+    [(slice(8, 12), 2, True), (slice(0, 2), 2, False), (slice(None), 0.7, False)],
+)
+def test_only_other_shapes_in_the_place_of_work_are_strange(columns, gain, is_strange):
+    novelty, scene = Novelty(), station(99).arrays["scene"]
+    novelty.fit([station(seed) for seed in range(12)])
+    scene[50:100, :, columns] = scene[50:100, :, columns] * gain
+    distances = novelty(shapes_of(scene), torch.ones(len(scene), dtype=bool))
+    assert (distances[50:100].median() > 0) == is_strange
+    assert distances[100:].median() < 0
+
+
+def test_movement_beside_the_place_of_work_leaves_a_wait_calm():
+    calm, scene = Calm(), station(99).arrays["scene"]
+    calm.fit([station(seed) for seed in range(3)])
+    scene[:100] = scene[:100, :, ::-1]
+    scene[100:, ..., FLOW] *= 2
+    found = calm(calm.movement(scene))
+    assert found[:95].all()
+    assert not found[105:195].any()
