@@ -63,7 +63,7 @@ class Recognition:
     progress: np.ndarray | None = None
     """Frames by classes by phases: how far the step has come, if it is that one. Not every engine tells."""
     strangeness: np.ndarray | None = None
-    """Frames by signs of work that no label names, each above 0 where it shows. Not every engine tells."""
+    """Frames by signs of work that no label names, each high where it shows. Not every engine tells."""
 
     def arrays(self) -> dict[str, np.ndarray]:
         """As it is stored."""

@@ -23,7 +23,7 @@ class Frames:
     progress: np.ndarray | None = None
     """By class and phase: how far the step has come, if it is that one."""
     strangeness: np.ndarray | None = None
-    """By sign of work that no label names. Below 0, a sign speaks against such work, however weakly."""
+    """By sign of work that no label names: motion that runs backwards, and strange shapes."""
 
     def __len__(self) -> int:
         return len(self.probabilities)

@@ -56,7 +56,7 @@ def unknown_findings(
     """The stretches of unknown work of at least this strength. `strengths` is frames x signs."""
     found = [
         (first, stop, float(strengths[stop - 1, sign]))
-        for sign, first, stop in unknown_stretches(frames, profile)
+        for _, sign, first, stop in unknown_stretches(frames, profile)
         if strengths[stop - 1, sign] >= least
     ]
     found.sort()

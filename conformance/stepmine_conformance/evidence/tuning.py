@@ -28,6 +28,8 @@ class Tuning:
     """A true step loses about this much to its length, which would favour readings with fewer."""
     unknown_weight: float = 6.0
     """For a step's worth of frames that lie twice as far out as the strangest tenth of labelled work."""
+    least_strange: tuple[float, ...] = (0.0, -0.4)
+    """For each sign: below this it speaks against unknown work, however rare it is. In idle time, below 0."""
     needed_weight: float = 3.0
     """Against unknown work, for each nat by which the case fits the reference worse without its stretch."""
     quiet_nats: float = -5.0
