@@ -1,7 +1,7 @@
 """What Airflow adds to a night: the DAG, beside the same commands run as many at a time without it.
 
-PROJECT has a trained model, as `stepmine demo` leaves it. Its videos are linked again and again, so nearly
-all recognition is reused and the orchestration is what is left. Then `stepmine serve` shows that night.
+PROJECT has a trained model, as `stepmine demo` leaves it. Its videos are linked again and again, so each
+station recognises only a few, and the orchestration is what is left. Then `stepmine serve` shows that night.
 """
 
 import argparse
