@@ -21,6 +21,8 @@ pathlib.Path(sys.argv[1]).write_text(f"{wall_s} {used.ru_utime + used.ru_stime} 
 sys.exit(status)
 """
 """A process inherits its parent's peak memory, so a small one has to start it."""
+_ENVIRONMENT = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+"""DVC's stages call `stepmine` by name."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,9 @@ class Done:
 def python(*arguments: object, cwd: os.PathLike | None = None) -> Done:
     with tempfile.NamedTemporaryFile("r") as figures:
         command = [sys.executable, "-c", MEASURE, figures.name, sys.executable, *map(str, arguments)]
-        process = subprocess.run(command, capture_output=True, text=True, cwd=cwd, check=False)
+        process = subprocess.run(
+            command, capture_output=True, text=True, cwd=cwd, env=_ENVIRONMENT, check=False
+        )
         if process.returncode:
             sys.exit(f"{arguments[:3]} failed:\n{process.stderr[-3000:]}")
         wall_s, cpu_s, peak_kb = map(float, figures.read().split())
