@@ -15,8 +15,11 @@ _RESCALE_EVERY = 8
 _MISSING = KINDS.index("missing")
 
 
-def fault_odds(lattice: Lattice, grammar: Grammar) -> np.ndarray:
-    """Slices x kinds: the odds of a fault that shows in a step which ends there, against no fault at all."""
+def fault_odds(lattice: Lattice, grammar: Grammar) -> tuple[np.ndarray, float]:
+    """Slices x kinds: the odds of a fault that shows in a step which ends there, against no fault at all.
+
+    The same pass gives the `fitting_nats`.
+    """
     slices = len(lattice.weights)
     onward, onward_scales = _backward(lattice, grammar)
     shares, scales = np.zeros((slices, len(KINDS))), np.zeros(slices)
@@ -28,17 +31,22 @@ def fault_odds(lattice: Lattice, grammar: Grammar) -> np.ndarray:
 
     mass, mass_scales = _forward(lattice, grammar, 1, move)
     shares[-1, _MISSING] += grammar.early_ends @ mass[-1]
+    nats = _ending_nats(grammar, mass, mass_scales)
     if (fitting := grammar.ends @ mass[-1]) <= 0:  # the video is too short to hold the steps
         shares[:] = 0
         shares[-1, _MISSING] = np.exp(MOST_NATS)
-        return shares
+        return shares, nats
     scales += onward_scales - np.log(fitting) - mass_scales[-1]
-    return np.exp((np.log(shares + 1e-300) + scales[:, None]).clip(max=MOST_NATS))
+    return np.exp((np.log(shares + 1e-300) + scales[:, None]).clip(max=MOST_NATS)), nats
 
 
 def fitting_nats(lattice: Lattice, grammar: Grammar) -> float:
     """The weight of all readings without a fault."""
     mass, scales = _forward(lattice, grammar, 1, lambda last, arriving, scale: grammar.fitting @ arriving)
+    return _ending_nats(grammar, mass, scales)
+
+
+def _ending_nats(grammar: Grammar, mass: np.ndarray, scales: np.ndarray) -> float:
     return float(np.log(grammar.ends @ mass[-1] + 1e-300) + scales[-1])
 
 

@@ -1,14 +1,13 @@
 """Finds work that no label names, such as another task or a step being undone."""
 
 from collections.abc import Iterator
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from stepmine_conformance.evidence.frames import Frames
 from stepmine_conformance.evidence.grammar import Grammar
-from stepmine_conformance.evidence.lattice import Lattice, lattice_of
+from stepmine_conformance.evidence.lattice import lattice_of
 from stepmine_conformance.evidence.paths import fitting_nats
 from stepmine_conformance.evidence.profile import Profile
 
@@ -30,21 +29,22 @@ class Strange(NamedTuple):
     stop: int
 
 
-def unknown_nats(frames: Frames, lattice: Lattice, grammar: Grammar, profile: Profile) -> np.ndarray:
+def unknown_nats(frames: Frames, whole_nats: float, grammar: Grammar, profile: Profile) -> np.ndarray:
     """Frames x signs: the weight of the stretch that ends with each frame.
+
+    `whole_nats` are the `fitting_nats` of all the frames.
 
     Unknown work interrupts the procedure. The worse the case fits the reference without a stretch, the surer
     it is that the work went on there, and that a bystander, a thing put down or a bump is what was strange.
     """
     gains, tuning = _gains(frames, profile), profile.tuning
-    weighed, whole = np.full(gains.shape, _PRIOR_NATS), cache(lambda: fitting_nats(lattice, grammar))
+    weighed = np.full(gains.shape, _PRIOR_NATS)
     for rank, (nats, sign, first, stop) in enumerate(sorted(_stretches(gains), reverse=True)):
         if nats > tuning.even_odds_nats and rank < _MOST_WEIGHED:
             rest = frames[np.r_[:first, stop : len(frames)]]
             without = fitting_nats(lattice_of(rest, profile), grammar) if len(rest) else -np.inf
-            weighed[stop - 1, sign] = max(
-                nats - tuning.needed_weight * max(0, whole() - without), _PRIOR_NATS
-            )
+            needed = tuning.needed_weight * max(0, whole_nats - without)
+            weighed[stop - 1, sign] = max(nats - needed, _PRIOR_NATS)
         else:
             weighed[stop - 1, sign] = min(nats, tuning.even_odds_nats)
     return weighed

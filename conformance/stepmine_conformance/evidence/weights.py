@@ -14,6 +14,6 @@ from stepmine_conformance.evidence.unknown import unknown_nats
 def weights_of(frames: Frames, lattice: Lattice, grammar: Grammar, profile: Profile) -> np.ndarray:
     """Nats, as frames x `KINDS` and then signs of unknown work. A faulty step weighs around its end."""
     odds = np.zeros((len(frames), len(KINDS)))
-    odds[lattice.cuts[1:] - 1] = fault_odds(lattice, grammar)
+    odds[lattice.cuts[1:] - 1], whole_nats = fault_odds(lattice, grammar)
     near = convolve1d(odds, np.ones(int(profile.typical_frames / 2) | 1), axis=0, mode="constant")
-    return np.hstack([np.log(near + 1e-30), unknown_nats(frames, lattice, grammar, profile)])
+    return np.hstack([np.log(near + 1e-30), unknown_nats(frames, whole_nats, grammar, profile)])
