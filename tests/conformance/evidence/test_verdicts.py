@@ -216,8 +216,10 @@ def test_what_is_strange_while_the_work_goes_on_is_not_held_against_the_worker(s
 
 @pytest.mark.parametrize("sign", [0, 1])
 def test_unknown_work_is_found_but_not_a_worker_who_is_strange_throughout(sign):
-    plain, video = weigher(phases=True), interrupted(film("abcdef", 0, phases=True))
+    plain, video = weigher(phases=True), film("abcdef", 0, phases=True)
     video.strangeness[:, sign] += 2
+    assert judge(plain, video).verdict == "conforms"
+    video = interrupted(video)
     assert "unknown " not in named(judge(plain, video))
     video.strangeness[50:85, sign] += 2
     found = judge(plain, video)
@@ -231,6 +233,9 @@ def test_being_less_sure_that_work_is_known_is_no_sign_of_unknown_work():
 
     labelled = [sure(film("abcdef", 1000 + n, phases=True)).labelled for n in range(25)]
     plain = Weigher(net_from_document(list("abcdef"), "r"), STEPS, FPS, labelled, 0.05)
+    video = sure(film("abcdef", 0, phases=True))
+    video.strangeness[50:85, 0] += 3.5
+    assert judge(plain, video).verdict == "conforms"
     video = sure(interrupted(film("abcdef", 0, phases=True)))
     video.strangeness[50:85, 0] += 3.5
     assert "unknown " not in named(judge(plain, video))
