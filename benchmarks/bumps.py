@@ -15,8 +15,8 @@ import numpy as np
 import stepmine
 from benchmarks.table import row
 from stepmine.recordings.h264 import x264_options
-from stepmine_ml.bump import Pose, to_pixels
-from stepmine_ml.video import read_frames
+from stepmine_ml.camera.pose import Pose, to_pixels
+from stepmine_ml.video.reader import read_frames
 
 VIDEOS = ("D002", "D004", "H003", "H005", "I002", "I004")
 SIZE, FPS = (320, 240), 5

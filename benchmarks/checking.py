@@ -16,8 +16,8 @@ import numpy as np
 from benchmarks.commands import python, stepmine
 from benchmarks.table import header, row
 from stepmine.recordings.run import Run, write_run
+from stepmine_ml.engines.segments import decode_steps
 from stepmine_ml.model import Model
-from stepmine_ml.segments import decode_steps
 
 CASES = 1_000
 PM4PY = """

@@ -7,7 +7,7 @@ from pathlib import Path
 import av
 import numpy as np
 
-from stepmine_eventlog.atomic import whole_file
+from stepmine_eventlog.files.atomic import whole_file
 
 FPS = 30
 

@@ -17,10 +17,10 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.commands import stepmine
-from stepmine.months.layout import table_folder
-from stepmine.months.publish import publish_tables
 from stepmine.settings import Settings
 from stepmine.storage.places import locate
+from stepmine.warehouse.layout import table_folder
+from stepmine.warehouse.publish import publish_tables
 
 STATIONS, CASES, STEPS, NIGHTS = 20, 685, 10, 365
 FIRST = date(2026, 1, 1)

@@ -12,8 +12,8 @@ from benchmarks.paper_runs import Experiment, experiments, folders
 from stepmine.recordings.run import Run
 from stepmine.training.evaluation import evaluate
 from stepmine_eventlog.labels import read_labels
+from stepmine_ml.engines.paper.recogniser import find_steps
 from stepmine_ml.model import Model
-from stepmine_ml.paper.recogniser import find_steps
 from stepmine_ml.scoring import Pair, average_precision, hits
 
 OVERLAPS = (0.3, 0.5, 0.7)

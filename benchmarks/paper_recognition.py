@@ -20,14 +20,14 @@ from benchmarks.commands import stepmine
 from benchmarks.paper_rivals import NETWORKS
 from benchmarks.paper_runs import folders
 from stepmine.recordings.run import Run
-from stepmine_ml.engine import Example, preparation_of
+from stepmine_ml.engines.interface import Example, preparation_of
+from stepmine_ml.engines.paper.clips import ClipSampler
+from stepmine_ml.engines.paper.preparation import Preprocessor
+from stepmine_ml.engines.paper.recogniser import PaperRecogniser
+from stepmine_ml.engines.paper.settings import PaperSettings
 from stepmine_ml.model import WEIGHTS
-from stepmine_ml.paper.clips import ClipSampler
-from stepmine_ml.paper.preparation import Preprocessor
-from stepmine_ml.paper.recogniser import PaperRecogniser
-from stepmine_ml.paper.settings import PaperSettings
 from stepmine_ml.settings import TrainSettings
-from stepmine_ml.video import read_frames
+from stepmine_ml.video.reader import read_frames
 
 SETTINGS = PaperSettings(clip_frames=16, batch=8)
 PREPARATION = preparation_of(TrainSettings(engine="paper", paper=SETTINGS))

@@ -7,17 +7,17 @@ from functools import partial
 
 from torch import Tensor, nn
 
-from stepmine_ml.paper.inception import scaled, unit
-from stepmine_ml.paper.networks import Stream, TwoStreams, i3d, two_streams
-from stepmine_ml.paper.settings import PaperSettings
+from stepmine_ml.engines.paper.inception import scaled, unit
+from stepmine_ml.engines.paper.networks import StreamNetwork, TwoStreams, i3d, two_streams
+from stepmine_ml.engines.paper.settings import PaperSettings
 
 
 def two_stream_i3d(steps: int, settings: PaperSettings, attention: bool) -> nn.Module:
     """Both streams are the whole I3D, with its first max pooling and its last average pooling."""
 
-    def stream(inputs: int) -> Stream:
+    def stream(inputs: int) -> StreamNetwork:
         body, channels = i3d(inputs, settings, attention=attention, first_pool=True)
-        return Stream(nn.Sequential(body, nn.AdaptiveAvgPool3d((None, 1, 1))), channels, steps)
+        return StreamNetwork(nn.Sequential(body, nn.AdaptiveAvgPool3d((None, 1, 1))), channels, steps)
 
     return TwoStreams(stream(3), stream(2))
 
@@ -34,7 +34,7 @@ class ConvNet3d(nn.Module):
                 layers.append(unit(channels, outputs, 3))
                 channels = outputs
             layers.append(nn.MaxPool3d((2 if stage else 1, 2, 2)))
-        self.stream = Stream(nn.Sequential(*layers), channels * (settings.side // 16) ** 2, steps)
+        self.stream = StreamNetwork(nn.Sequential(*layers), channels * (settings.side // 16) ** 2, steps)
 
     def forward(self, rgb: Tensor, flow: Tensor) -> Tensor:
         return self.stream(rgb)[None]

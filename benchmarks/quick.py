@@ -14,12 +14,12 @@ from stepmine.settings import Settings
 from stepmine.storage.places import locate
 from stepmine.training.examples import prepared_videos
 from stepmine_conformance.evidence.tuning import TUNING, Tuning
-from stepmine_conformance.evidence.verdicts import Weigher
+from stepmine_conformance.evidence.verdicts import CaseScorer
 from stepmine_conformance.reference.read import read_reference
-from stepmine_ml.edits import Piece
-from stepmine_ml.fast.playing import cut_together
+from stepmine_ml.engines.fast.playing import cut_together
 from stepmine_ml.model import Model
-from stepmine_ml.prepared import chunks_of
+from stepmine_ml.preprocessing.prepared import chunks_of
+from stepmine_ml.training.edits import Splice
 
 
 def judge_quickly(
@@ -31,9 +31,9 @@ def judge_quickly(
     labelled = [labelled_of(video) for video in model.held_out()]
 
     @cache
-    def weigher(reference: Path) -> Weigher:
+    def scorer(reference: Path) -> CaseScorer:
         budget = settings.check.false_alarm_budget
-        return Weigher(
+        return CaseScorer(
             read_reference(reference), card.steps, card.fps, labelled, budget, card.faintest_skips, tuning
         )
 
@@ -48,16 +48,16 @@ def judge_quickly(
                 [file.mapped() for file in sources], [p for p in pieces if p.stop > p.first]
             )
             found = recogniser.recognise(chunks_of(arrays))
-            judged = weigher(of.reference_of(edit.video)).judge(
+            judged = scorer(of.reference_of(edit.video)).judge(
                 frames_of(found), found.steps[:, :3].astype(int).tolist()
             )
             named = [(deviation.kind, deviation.activity) for deviation in judged.deviations]
             yield {"verdict": judged.verdict, "p_deviates": judged.p_deviates, "named": named}
 
 
-def _piece(number: int, stretch: Stretch, frames: int) -> Piece:
+def _piece(number: int, stretch: Stretch, frames: int) -> Splice:
     stop = frames if stretch.stop is None else stretch.stop
     if not stretch.speed:
-        return Piece(number, stretch.first, stop, "still")
+        return Splice(number, stretch.first, stop, "still")
     play = "forwards" if stretch.speed > 0 else "backwards"
-    return Piece(number, stretch.first, min(stop, frames), play, abs(stretch.speed))
+    return Splice(number, stretch.first, min(stop, frames), play, abs(stretch.speed))

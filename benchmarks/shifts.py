@@ -28,7 +28,7 @@ from stepmine.nightly.deployment import Deployment
 from stepmine.project.folder import create_project
 from stepmine.project.pipeline import pipeline_text
 from stepmine.settings import Settings
-from stepmine_eventlog.atomic import whole_file
+from stepmine_eventlog.files.atomic import whole_file
 from stepmine_ml.model import Model
 
 PAUSES_S = (5, 20, 2, 60, 10, 0, 120, 3, 30, 8)

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from benchmarks.disturbances import DISTURBANCES
-from stepmine_eventlog.atomic import whole_file
+from stepmine_eventlog.files.atomic import whole_file
 
 SIZE = (320, 240)
 """What the default engine shrinks every picture to."""

@@ -21,10 +21,10 @@ from benchmarks.commands import Done, python, released, stepmine
 from benchmarks.table import header, row
 from stepmine_conformance.reference.pnml import write_pnml
 from stepmine_conformance.reference.read import read_reference
-from stepmine_eventlog.frames import read_frame
 from stepmine_eventlog.noise import add_noise
 from stepmine_eventlog.settings import ReadSettings
 from stepmine_eventlog.table import EventLog
+from stepmine_eventlog.tables.dataframes import read_frame
 from stepmine_eventlog.write import write_log
 
 FILES = 15_000

@@ -10,11 +10,11 @@ from stepmine.version import __version__
 
 if TYPE_CHECKING:
     from stepmine.api.checking import Result, check, compare
-    from stepmine.api.months import open_nights
     from stepmine.api.recognition import recognize
     from stepmine.api.training import evaluate, train
-    from stepmine.months.nights import Nights
+    from stepmine.api.warehouse import open_nights
     from stepmine.recordings.run import Run
+    from stepmine.warehouse.nights import Nights
     from stepmine_eventlog.errors import InputError, StepmineError
     from stepmine_ml.model import Model
 
@@ -35,8 +35,8 @@ __all__ = [
 ]
 _HOMES = {
     "stepmine.api.checking": ("Result", "check", "compare"),
-    "stepmine.api.months": ("open_nights",),
-    "stepmine.months.nights": ("Nights",),
+    "stepmine.api.warehouse": ("open_nights",),
+    "stepmine.warehouse.nights": ("Nights",),
     "stepmine.api.recognition": ("recognize",),
     "stepmine.api.training": ("evaluate", "train"),
     "stepmine.recordings.run": ("Run",),

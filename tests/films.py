@@ -6,10 +6,10 @@ import av
 import cv2
 import numpy as np
 
-from stepmine_ml.decoding import decode
-from stepmine_ml.engine import Preparation
-from stepmine_ml.picture import View
-from stepmine_ml.watching import DecodingJob
+from stepmine_ml.camera.picture import View
+from stepmine_ml.engines.interface import Preparation
+from stepmine_ml.preprocessing.decoding import decode
+from stepmine_ml.preprocessing.frame_analysis import DecodingJob
 
 _SMALL = View((160, 120))
 

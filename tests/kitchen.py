@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from stepmine.demo.cases import Case, visit
+from stepmine.demo.cases import Script, visit
 from stepmine.demo.project import SETTINGS, draw_samples
 from stepmine.project.folder import create_project
 from stepmine.project.pipeline import pipeline_text
@@ -18,10 +18,10 @@ from stepmine.settings import Settings
 
 STEPS = visit("plate", "spoon")
 TRAINING = [
-    Case(f"training-{number}", number % 3, steps)
+    Script(f"training-{number}", number % 3, steps)
     for number, steps in enumerate([STEPS, STEPS, STEPS, visit("spoon"), visit("spoon", "plate"), STEPS])
 ]
-TO_CHECK = [Case("good-1", 0, STEPS), Case("good-2", 1, STEPS), Case("no-plate", 2, visit("spoon"))]
+TO_CHECK = [Script("good-1", 0, STEPS), Script("good-2", 1, STEPS), Script("no-plate", 2, visit("spoon"))]
 WIDTH = 160
 QUICK = {
     "train": {"fast": {"folds": 2, "steps": 60}, "paper": {"width": 0.125, "side": 32, "clip_frames": 16}},

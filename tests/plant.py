@@ -10,7 +10,7 @@ import yaml
 
 from stepmine.nightly import tasks
 from stepmine.nightly.deployment import Deployment
-from stepmine.nightly.recognising import preprocess_batch, recognize_batch
+from stepmine.nightly.running.recognising import preprocess_batch, recognize_batch
 from stepmine.nightly.store import night_name
 from tests.films import pictures_of, write_film
 from tests.recorder import START

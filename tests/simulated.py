@@ -15,9 +15,9 @@ from stepmine.recordings.run import write_run
 from stepmine.recordings.videos import Video
 from stepmine_conformance.evidence.frames import Frames, Labelled
 from stepmine_ml.card import Card, TrainedWith, TrainingVideo
-from stepmine_ml.engine import Recognition
+from stepmine_ml.engines.interface import Recognition
+from stepmine_ml.engines.segments import decode_steps, paint
 from stepmine_ml.model import CALIBRATION, CARD, Model
-from stepmine_ml.segments import decode_steps, paint
 from stepmine_ml.settings import TrainSettings
 
 STEPS = list("abcdefx")

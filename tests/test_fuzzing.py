@@ -22,13 +22,13 @@ from stepmine_conformance.reference.pnml import write_pnml
 from stepmine_conformance.reference.read import read_reference
 from stepmine_conformance.timing import rules_of
 from stepmine_eventlog.errors import InputError
+from stepmine_eventlog.formats.elan import elan_text
+from stepmine_eventlog.formats.segments import Segment, Track
 from stepmine_eventlog.labels import read_labels
 from stepmine_eventlog.read import read_log
 from stepmine_eventlog.settings import ReadSettings
-from stepmine_eventlog.tools.elan import elan_text
-from stepmine_eventlog.tools.segments import Segment, Timeline
-from stepmine_eventlog.unit_matching import match_units
-from stepmine_eventlog.units import read_units
+from stepmine_eventlog.units.export import read_units
+from stepmine_eventlog.units.matching import match_units
 from stepmine_eventlog.write import write_log
 
 ROUNDS = int(os.environ.get("STEPMINE_FUZZ_ROUNDS", "20"))
@@ -205,9 +205,7 @@ def makers(tmp_path_factory):
     write_log(read_log(folder / "log.csv"), folder / "log.xes")
     write_pnml(net_from_document(["a", {"any_order": ["b", {"repeat": "c"}]}], "r"), folder / "net.pnml")
     xes, pnml = (folder / "log.xes").read_text(), (folder / "net.pnml").read_text()
-    elan = elan_text(
-        Timeline("a", "a.mp4", "", [Segment("steps", "a.mp4", "a", n, n + 1) for n in (0, 1)]), "a"
-    )
+    elan = elan_text(Track("a", "a.mp4", "", [Segment("steps", "a.mp4", "a", n, n + 1) for n in (0, 1)]), "a")
     return {
         "table.csv": lambda chance: changed(chance.choice([TABLE, CLOCKED]), chance),
         "times.csv": table_of_times,

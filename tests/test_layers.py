@@ -17,7 +17,7 @@ ROWS = [
     "stepmine.nightly stepmine.project",
     "stepmine",
     "stepmine.api",
-    "stepmine.training stepmine.recognition stepmine.checking stepmine.report stepmine.months",
+    "stepmine.training stepmine.recognition stepmine.checking stepmine.report stepmine.warehouse",
     "stepmine.findings",
     "stepmine.reviews",
     "stepmine.recordings",

@@ -15,11 +15,11 @@ import stepmine
 from stepmine.api.checking import job_for
 from stepmine.api.stages import Destination, run_stage
 from stepmine.checking.results import load_findings
-from stepmine.nightly import checking
 from stepmine.nightly.deployment import Deployment
-from stepmine.nightly.models import current_model, kept_models
-from stepmine.nightly.planning import plan_night
-from stepmine.report.history import read_history
+from stepmine.nightly.models.registry import current_model, kept_models
+from stepmine.nightly.planning.plan import plan_night
+from stepmine.nightly.running import checking
+from stepmine.report.summary.history import read_history
 from stepmine.settings import load_settings
 from tests.plant import verdicts
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from stepmine_conformance.spans import Span
+from stepmine_conformance.spans import DurationRange
 
 MAX_TRANSITIONS = 5_000
 MAX_TOKENS = 255
@@ -26,21 +26,21 @@ class Transition:
     """The step's name; None for a silent move."""
     inputs: tuple[str, ...]
     outputs: tuple[str, ...]
-    takes: Span | None = None
+    takes: DurationRange | None = None
     """How long the step lasts here. On a silent move, the wait between the steps on either side of it."""
 
 
 class TimeRule(NamedTuple):
     """How long a step lasts, or the wait for it `after` another. Without a step, how long the case lasts."""
 
-    span: Span
+    span: DurationRange
     step: str | None = None
     after: str | None = None
 
     def __str__(self) -> str:
         """The rule as a sentence without its full stop.
 
-        >>> print(TimeRule(Span(20), "Press", after="Glue"))
+        >>> print(TimeRule(DurationRange(20), "Press", after="Glue"))
         The wait between "Glue" and "Press" lasts at least 20 s
         """
         subject = f'"{self.step}"' if self.step else "A case"

@@ -32,7 +32,7 @@ class Edges:
 
 
 @dataclass(frozen=True)
-class Piece:
+class CaseWindow:
     """The part of a recording that is one case. Times count from the recording's start."""
 
     case_id: str

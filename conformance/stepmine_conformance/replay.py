@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from stepmine_conformance.net import Net, Transition
 from stepmine_conformance.results import Move
-from stepmine_conformance.spans import Span
+from stepmine_conformance.spans import DurationRange
 
 MAX_STATES_A_STEP = 2_000
 
@@ -15,7 +15,7 @@ MAX_STATES_A_STEP = 2_000
 class Check(NamedTuple):
     """A rule where it applies. Steps are known by the numbers of their moves."""
 
-    span: Span
+    span: DurationRange
     step: int
     after: tuple[int, ...] = ()
     """For a wait, the step before it, or several parallel ones. Empty for how long `step` lasts."""
@@ -25,7 +25,7 @@ class _Token(NamedTuple):
     place: str
     after: tuple[int, ...] = ()
     """The last step that led to it, or the last of each parallel branch."""
-    waits: tuple[tuple[Span, tuple[int, ...]], ...] = ()
+    waits: tuple[tuple[DurationRange, tuple[int, ...]], ...] = ()
     """The waits that it has passed since, each with the steps before it."""
 
 

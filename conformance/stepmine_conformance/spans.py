@@ -16,7 +16,7 @@ _PART = re.compile(rf"({_NUMBER}) ?([a-z]+) ?")
 _RANGE = re.compile(r"(.+?) ?(?:\+|(?:-|\u2013|to|\.\.) ?(.+))")
 
 
-class Span(NamedTuple):
+class DurationRange(NamedTuple):
     """The least and the most seconds, both allowed."""
 
     least_s: float
@@ -25,7 +25,7 @@ class Span(NamedTuple):
     def __str__(self) -> str:
         """The range in words.
 
-        >>> print(Span(3, 8), Span(20), Span(0, 150), sep="; ")
+        >>> print(DurationRange(3, 8), DurationRange(20), DurationRange(0, 150), sep="; ")
         3 s to 8 s; at least 20 s; at most 2 min 30 s
         """
         if self.most_s == math.inf:
@@ -34,11 +34,11 @@ class Span(NamedTuple):
         return f"{lower} {in_units(self.most_s)}"
 
 
-def parse_span(text: str) -> Span | None:
+def parse_span(text: str) -> DurationRange | None:
     """None if the text is no range of times.
 
-    >>> parse_span("3s-8s"), parse_span("1min 30s+"), parse_span("1-2 min"), parse_span("20s")
-    (Span(least_s=3.0, most_s=8.0), Span(least_s=90.0, most_s=inf), Span(least_s=60.0, most_s=120.0), None)
+    >>> [tuple(parse_span(text)) for text in ("3s-8s", "1min 30s+", "1-2 min")], parse_span("20s")
+    ([(3.0, 8.0), (90.0, inf), (60.0, 120.0)], None)
     """
     found = _RANGE.fullmatch(" ".join(text.lower().split())) if len(text) < 100 else None
     if not found:
@@ -47,7 +47,7 @@ def parse_span(text: str) -> Span | None:
     if high and re.fullmatch(_NUMBER, low) and (part := _PART.fullmatch(high)):
         low += part[2]
     least, most = _seconds(low), _seconds(high) if high else math.inf
-    return Span(least, most) if least < most else None
+    return DurationRange(least, most) if least < most else None
 
 
 def _seconds(text: str) -> float:

@@ -17,7 +17,7 @@ from scipy.sparse.csgraph import shortest_path
 from stepmine_conformance.automaton import Automaton, automaton_of
 from stepmine_conformance.graph import graph_of
 from stepmine_conformance.net import Net
-from stepmine_conformance.pieces import Blind, Edges, Piece
+from stepmine_conformance.pieces import Blind, CaseWindow, Edges
 from stepmine_eventlog.errors import LimitError
 from stepmine_eventlog.names import step_key
 from stepmine_eventlog.table import EventLog
@@ -69,7 +69,7 @@ def split_log(
     blind: Mapping[str, Collection[Blind]] | None = None,
     one_case: Mapping[str, Sequence[tuple[float, float]]] | None = None,
     edges: Mapping[str, Edges] | None = None,
-) -> tuple[EventLog, list[Piece]]:
+) -> tuple[EventLog, list[CaseWindow]]:
     """Cut each case of `log`, a recording, into cases named `recording#1` and so on. Times do not change.
 
     A pause of `idle_s` or more always ends a case. `blind` and `edges` go by recording, and so does
@@ -87,13 +87,13 @@ def split_log(
     pauses = _Pauses.learn(list(shifts.values()), procedure, idle_s or math.inf)
 
     cases = events["case_id"].to_numpy(object, copy=True)
-    pieces: list[Piece] = []
+    pieces: list[CaseWindow] = []
     for name in log.cases:
         unseen = tuple((blind or {}).get(name, ()))
         own = (edges or {}).get(name, Edges())
         if name not in shifts:
             hidden = tuple(one for one in unseen if one.counted)
-            pieces.append(Piece(name, name, own.cut_at_s or 0.0, durations_s.get(name, 0.0), hidden))
+            pieces.append(CaseWindow(name, name, own.cut_at_s or 0.0, durations_s.get(name, 0.0), hidden))
             continue
         together = (one_case or {}).get(name, ())
         found = _pieces(name, shifts[name], procedure, pauses, unseen, durations_s.get(name), together, own)
@@ -112,7 +112,7 @@ def _pieces(
     duration_s: float | None,
     together: Sequence[tuple[float, float]],
     edges: Edges,
-) -> list[tuple[Piece, np.ndarray]]:
+) -> list[tuple[CaseWindow, np.ndarray]]:
     """One recording's cases, each with its rows."""
     idle_s = np.array([shift.starts[0], *shift.gaps, (duration_s or 0.0) - shift.ends[-1]])
     costs = pauses.cut_costs(shift.gaps)
@@ -154,7 +154,7 @@ def _pieces(
         start_s = min(start_s, max(earliest, start_s - MARGIN_S))
         end_s = max(end_s, min(latest, end_s + MARGIN_S))
         cut_off = began_before and first == 0, ended_after and is_last
-        piece = Piece(
+        piece = CaseWindow(
             name,
             name,
             round(start_s, 3),
@@ -168,7 +168,7 @@ def _pieces(
     # Lost pictures are always counted. A dark or covered one between cases counts if a case could hide in it.
     least_s = min(whole_s, default=0.0)
     alone = [one for one in unclaimed if one.counted and one.end_s - one.start_s >= least_s * one.seen]
-    return found + [(Piece(name, name, one.start_s, one.end_s, (one,)), shift.rows[:0]) for one in alone]
+    return found + [(CaseWindow(name, name, one.start_s, one.end_s, (one,)), shift.rows[:0]) for one in alone]
 
 
 class _Procedure:

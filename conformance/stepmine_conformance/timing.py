@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from stepmine_conformance.net import Net, TimeRule
 from stepmine_conformance.replay import Check, Layer, Replay
 from stepmine_conformance.results import Deviation, Kind, Move
-from stepmine_conformance.spans import Span, in_units
+from stepmine_conformance.spans import DurationRange, in_units
 
 Cause = Literal["no_times", "no_length", "step_astray", "too_many_ways"]
 """Why a rule went unchecked: a step has no times, or only one; a step that it needs is missing, misplaced
@@ -204,10 +204,10 @@ def _measure(rule: TimeRule, step: int | None, from_s: float, to_s: float, error
     return Breach(deviation, rule.span.least_s - seconds if under else seconds - rule.span.most_s, error_s)
 
 
-def _in_words(verb: str, seconds: float, span: Span) -> str:
+def _in_words(verb: str, seconds: float, span: DurationRange) -> str:
     """With as many decimals as it takes to show the breach.
 
-    >>> _in_words("waited", 12.3, Span(20)), _in_words("took", 8.04, Span(3, 8))
+    >>> _in_words("waited", 12.3, DurationRange(20)), _in_words("took", 8.04, DurationRange(3, 8))
     ('waited 12 s, needs 20 s', 'took 8.04 s, needs at most 8 s')
     """
     decimals = next(n for n in range(seconds < 10, 4) if not span.least_s <= round(seconds, n) <= span.most_s)

@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from stepmine_eventlog.assemble import FrameTimes, assemble, is_ignore
 from stepmine_eventlog.errors import InputError
-from stepmine_eventlog.places import place_of, refuse_row
 from stepmine_eventlog.read import ENDINGS, ending_of, read_rows, text_rows, timed_rows
 from stepmine_eventlog.settings import ReadSettings
 from stepmine_eventlog.table import ATTRIBUTES, IGNORE, OTHER, EventLog
-from stepmine_eventlog.values import yes_or_no
+from stepmine_eventlog.tables.assemble import FrameTimes, assemble, is_ignore
+from stepmine_eventlog.tables.row_locations import place_of, refuse_row
+from stepmine_eventlog.tables.values import yes_or_no
 
 SLACK_S = 0.25
 """An overlap or overrun up to this long is a slip of a frame or two, and is trimmed."""

@@ -6,20 +6,20 @@ from pathlib import Path
 
 import pandas as pd
 
-from stepmine_eventlog import limits
-from stepmine_eventlog.assemble import FrameTimes, assemble, is_ignore, read_times
-from stepmine_eventlog.documents import read_json, require_file
 from stepmine_eventlog.errors import InputError
-from stepmine_eventlog.lifecycle import with_lifecycle
+from stepmine_eventlog.files import limits
+from stepmine_eventlog.files.documents import read_json, require_file
+from stepmine_eventlog.formats.elan import read_elan
+from stepmine_eventlog.formats.label_studio import read_label_studio
+from stepmine_eventlog.formats.via import is_via, read_via
+from stepmine_eventlog.formats.xes import read_xes
 from stepmine_eventlog.settings import ReadSettings
-from stepmine_eventlog.sheets import Lacks, Sheet, read_text_table
-from stepmine_eventlog.step_tables import lacks, step_rows
 from stepmine_eventlog.table import EventLog
-from stepmine_eventlog.tools.elan import read_elan
-from stepmine_eventlog.tools.label_studio import read_label_studio
-from stepmine_eventlog.tools.via import is_via, read_via
-from stepmine_eventlog.workbooks import read_workbook
-from stepmine_eventlog.xes import read_xes
+from stepmine_eventlog.tables.assemble import FrameTimes, assemble, is_ignore, read_times
+from stepmine_eventlog.tables.lifecycle import with_lifecycle
+from stepmine_eventlog.tables.sheets import Lacks, Sheet, read_text_table
+from stepmine_eventlog.tables.step_tables import lacks, step_rows
+from stepmine_eventlog.tables.workbooks import read_workbook
 
 TABLE_ENDINGS = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm")
 ENDINGS = (*TABLE_ENDINGS, ".xes", ".eaf", ".json")

@@ -9,10 +9,10 @@ from typing import Any
 
 import pandas as pd
 
-from stepmine_eventlog.aside import Aside
 from stepmine_eventlog.errors import InputError
-from stepmine_eventlog.places import place_of
+from stepmine_eventlog.preload import Aside
 from stepmine_eventlog.table import EventLog
+from stepmine_eventlog.tables.row_locations import place_of
 
 REQUIRED = ("case_id", "activity", "start_s", "end_s")
 _ROWS_NAMED = 10

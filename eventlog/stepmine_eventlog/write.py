@@ -11,12 +11,12 @@ from typing import IO
 import numpy as np
 import pandas as pd
 
-from stepmine_eventlog.atomic import whole_file
 from stepmine_eventlog.errors import InputError
-from stepmine_eventlog.formulas import shield
+from stepmine_eventlog.files.atomic import whole_file
+from stepmine_eventlog.formats.xes import iso_times, write_xes
 from stepmine_eventlog.read import ending_of
 from stepmine_eventlog.table import EventLog
-from stepmine_eventlog.xes import iso_times, write_xes
+from stepmine_eventlog.tables.formulas import shield
 
 _ROWS_AT_ONCE = 100_000
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')

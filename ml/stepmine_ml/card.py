@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from stepmine_eventlog.records import Record
+from stepmine_eventlog.files.records import Record
 from stepmine_ml.scoring import Scores
 from stepmine_ml.settings import TrainSettings
 
@@ -28,22 +28,25 @@ class Catch(BaseModel):
     """The `p_deviates` that nine in ten of those cases reached."""
 
 
-class _Kept(BaseModel):
+class _StoredSettings(BaseModel):
     """Its fields are what reading the weights depends on. Any other setting is kept for the record."""
 
     model_config = ConfigDict(extra="allow", frozen=True)
 
     def needed(self) -> dict[str, Any]:
         values = {name: getattr(self, name) for name in type(self).model_fields}
-        return {name: value.needed() if isinstance(value, _Kept) else value for name, value in values.items()}
+        return {
+            name: value.needed() if isinstance(value, _StoredSettings) else value
+            for name, value in values.items()
+        }
 
 
-class _Fast(_Kept):
+class _Fast(_StoredSettings):
     fps: float
     folds: int
 
 
-class _Paper(_Kept):
+class _Paper(_StoredSettings):
     width: float
     side: int
     clip_frames: int
@@ -54,7 +57,7 @@ class _Paper(_Kept):
     tolerances: list[float]
 
 
-class TrainedWith(_Kept):
+class TrainedWith(_StoredSettings):
     """The settings of a training, as they were then."""
 
     engine: str

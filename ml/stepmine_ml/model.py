@@ -10,11 +10,18 @@ from pathlib import Path
 import numpy as np
 import safetensors.numpy
 
-from stepmine_eventlog.atomic import whole_files
 from stepmine_eventlog.errors import InputError
+from stepmine_eventlog.files.atomic import whole_files
 from stepmine_ml.card import Card
-from stepmine_ml.engine import VERSIONS, Preparation, Recogniser, Recognition, preparation_of, recogniser_of
-from stepmine_ml.segments import decode_steps
+from stepmine_ml.engines.interface import (
+    VERSIONS,
+    Preparation,
+    Recogniser,
+    Recognition,
+    preparation_of,
+    recogniser_of,
+)
+from stepmine_ml.engines.segments import decode_steps
 from stepmine_ml.settings import Device, TrainSettings
 
 CARD, WEIGHTS, CALIBRATION = "card.json", "weights.safetensors", "calibration.safetensors"
@@ -100,7 +107,7 @@ class Model:
     def recogniser(self, device: Device) -> Recogniser:
         import safetensors.torch
 
-        from stepmine_ml.device import choose_device
+        from stepmine_ml.runtime.device import choose_device
 
         recogniser = recogniser_of(self._settings(), len(self.card.steps) + 1, self.card.engine_version)
         recogniser.load_state_dict(safetensors.torch.load(self.content(WEIGHTS)))

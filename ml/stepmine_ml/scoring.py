@@ -7,8 +7,8 @@ import numpy as np
 from pydantic import BaseModel
 from rapidfuzz.distance import Levenshtein
 
-from stepmine_ml.segments import IDLE, IGNORED
-from stepmine_ml.suspects import SuspectLabel
+from stepmine_ml.engines.segments import IDLE, IGNORED
+from stepmine_ml.training.label_errors import SuspectLabel
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from stepmine_eventlog.section import Section
-from stepmine_ml.paper.settings import PaperSettings
+from stepmine_ml.engines.paper.settings import PaperSettings
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Device = Literal["auto", "cpu", "cuda"]

@@ -8,9 +8,9 @@ from airflow.sdk import BaseOperator, Context, Param
 from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
 from airflow.sdk.module_loading import import_string
 
-from stepmine.nightly.alerts import alert_for
-from stepmine.nightly.failures import note_failure
-from stepmine.nightly.overview import night_row
+from stepmine.nightly.publishing.alerts import alert_for
+from stepmine.nightly.publishing.failures import note_failure
+from stepmine.nightly.publishing.overview import night_row
 from stepmine.nightly.records import Outcome, Start, Task
 from stepmine.nightly.store import Night, night_name
 from stepmine_eventlog.names import listed

@@ -15,7 +15,7 @@ from stepmine.findings import tables
 from stepmine.findings.cases import Comparison
 from stepmine.settings import Settings
 from stepmine_conformance.reference.read import read_model, respell
-from stepmine_eventlog.frames import read_frame
+from stepmine_eventlog.tables.dataframes import read_frame
 
 _CASES_SHOWN = 10
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from stepmine.report.graph import draw_graph
+from stepmine.report.process.graph import draw_graph
 from stepmine.storage.outputs import own_file
 from stepmine_conformance.alignment import align
 from stepmine_conformance.graph import graph_of
@@ -15,8 +15,8 @@ from stepmine_conformance.reference.draft import draft_reference
 from stepmine_conformance.reference.read import read_model, respell
 from stepmine_conformance.reference.soundness import check_soundness
 from stepmine_conformance.timing import rules_of
-from stepmine_eventlog.atomic import whole_file
 from stepmine_eventlog.errors import InputError
+from stepmine_eventlog.files.atomic import whole_file
 from stepmine_eventlog.labels import read_labels
 from stepmine_eventlog.names import listed, near_name
 from stepmine_eventlog.settings import ReadSettings

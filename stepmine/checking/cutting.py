@@ -15,10 +15,10 @@ from stepmine.findings.cases import Case
 from stepmine.recordings.problems import Problem
 from stepmine.recordings.recording import Recording
 from stepmine.recordings.timelines import LONGEST_GAP, OpenEnd, Timeline, timelines_of
-from stepmine_conformance.pieces import Blind, Edges, Piece
+from stepmine_conformance.pieces import Blind, CaseWindow, Edges
 from stepmine_eventlog.labels import SLACK_S
 from stepmine_eventlog.table import EventLog
-from stepmine_eventlog.unit_matching import CaseTime
+from stepmine_eventlog.units.matching import CaseTime
 
 Stretches = Mapping[str, Sequence[tuple[float, float]]]
 """By a recording's name."""
@@ -42,7 +42,7 @@ class Cut:
 
 
 @dataclass(frozen=True)
-class _Stretch:
+class _Unjudged:
     """The part of a timeline that is still to judge."""
 
     timeline: Timeline
@@ -127,7 +127,7 @@ def cut_into_cases(
         together,
         {name: one.edges for name, one in stretches.items()},
     )
-    pieces_of: dict[str, list[Piece]] = {name: [] for name in stretches}
+    pieces_of: dict[str, list[CaseWindow]] = {name: [] for name in stretches}
     for piece in pieces:
         pieces_of[piece.recording].append(piece)
 
@@ -166,16 +166,16 @@ def cut_into_cases(
 
 def _stretches(
     recordings: Sequence[Recording], starts: Mapping[str, datetime | None], job: Job
-) -> dict[str, _Stretch]:
+) -> dict[str, _Unjudged]:
     ends = {(end.videos[0].sha256, end.station): end for end in job.resumed}
     resumed = {r.name: end for r in recordings if (end := ends.get((r.video.sha256, r.station)))}
     return {
-        timeline.name: _Stretch(timeline, resumed.get(timeline.name), job.more_to_come, job.due_at)
+        timeline.name: _Unjudged(timeline, resumed.get(timeline.name), job.more_to_come, job.due_at)
         for timeline in timelines_of(recordings, starts, begin_anew=resumed)
     }
 
 
-def _by_timeline(log: EventLog, stretches: Sequence[_Stretch]) -> EventLog:
+def _by_timeline(log: EventLog, stretches: Sequence[_Unjudged]) -> EventLog:
     """The steps that are still to judge, on their timelines' clocks. One that runs over a seam is one."""
     names = tuple(stretch.timeline.name for stretch in stretches)
     if len(names) == len(log.cases) and not any(stretch.resumed for stretch in stretches):
@@ -206,7 +206,7 @@ def _by_timeline(log: EventLog, stretches: Sequence[_Stretch]) -> EventLog:
     return EventLog(events.assign(case_id=[names[number] for number in events.pop("timeline")]), names)
 
 
-def _due(stretch: _Stretch, pieces: list[Piece]) -> tuple[list[Piece], float | None]:
+def _due(stretch: _Unjudged, pieces: list[CaseWindow]) -> tuple[list[CaseWindow], float | None]:
     """The pieces to judge now, and where the next check goes on if it has to."""
     timeline = stretch.timeline
     if stretch.resumed and not stretch.has_news:
@@ -222,7 +222,7 @@ def _due(stretch: _Stretch, pieces: list[Piece]) -> tuple[list[Piece], float | N
     return pieces, max(judged_s, timeline.offsets_s[-2]) if is_recorder else None
 
 
-def _time(timeline: Timeline, piece: Piece) -> CaseTime:
+def _time(timeline: Timeline, piece: CaseWindow) -> CaseTime:
     start, end = timeline.moment(piece.start_s), timeline.moment(piece.end_s)
     return CaseTime(f"{piece.case_id} (waiting)", timeline.files[0].station, start, end)
 
@@ -237,7 +237,7 @@ def _open_end(timeline: Timeline, from_s: float, named: Counter[int]) -> OpenEnd
     )
 
 
-def _case(stretch: _Stretch, piece: Piece, files: range, number: int) -> Case:
+def _case(stretch: _Unjudged, piece: CaseWindow, files: range, number: int) -> Case:
     timeline = stretch.timeline
     first, offset_s = timeline.files[files.start], timeline.offsets_s[files.start]
     problems = [problem for problem in stretch.whole.problems if not problem.stretch]

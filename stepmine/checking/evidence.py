@@ -13,7 +13,7 @@ from stepmine.recordings.seen import frames_of, labelled_of
 from stepmine_conformance.evidence.coverage import not_covered
 from stepmine_conformance.evidence.frames import Frames, Labelled
 from stepmine_conformance.evidence.timing_errors import timing_errors
-from stepmine_conformance.evidence.verdicts import Weigher
+from stepmine_conformance.evidence.verdicts import CaseScorer
 from stepmine_conformance.net import Net
 from stepmine_conformance.results import Judgement
 from stepmine_conformance.settings import CheckSettings
@@ -34,12 +34,12 @@ class Evidence:
         self._steps, self._fps = [known.get(step_key(step), step) for step in model.steps], model.fps
         self._classes = {step: number for number, step in enumerate(self._steps, 1)}
         self._frames = lru_cache(1)(self._read_frames)
-        self._weigher: Weigher | None = None
+        self._scorer: CaseScorer | None = None
 
     @property
     def notes(self) -> list[str]:
         """The limits of the verdicts given so far."""
-        return self._weigher.notes if self._weigher else []
+        return self._scorer.notes if self._scorer else []
 
     @cached_property
     def catch_rates(self) -> dict[str, float]:
@@ -74,15 +74,15 @@ class Evidence:
             return Judgement("unchecked", "The run holds no frame probabilities for this case.")
         starts, ends = (np.rint(steps.times(case) * self._fps).astype(int) - first).tolist()
         recognised = list(zip(starts, ends, map(self._classes.__getitem__, steps.trace(case)), strict=True))
-        if self._weigher is None:
+        if self._scorer is None:
             labelled = [labelled_of(video) for video in self._run.model.held_out()]
             labelled = self._case_by_case(labelled) if self._settings.split else labelled
             budget, skips = self._settings.false_alarm_budget, self._run.model.card.faintest_skips
-            self._weigher = Weigher(
+            self._scorer = CaseScorer(
                 self._net, self._steps, self._fps, labelled, budget, self._respelled(skips)
             )
         try:
-            return self._weigher.judge(window, recognised, first / self._fps)
+            return self._scorer.judge(window, recognised, first / self._fps)
         except LimitError as error:
             return Judgement("unchecked", f"Past a limit. {error}")
 

@@ -12,8 +12,8 @@ from stepmine.recordings.timelines import OpenEnd
 from stepmine.settings import Settings
 from stepmine.storage.places import Location, locate
 from stepmine_eventlog.errors import InputError
-from stepmine_eventlog.frames import FRAME
 from stepmine_eventlog.table import EventLog
+from stepmine_eventlog.tables.dataframes import FRAME
 
 
 @dataclass(frozen=True)

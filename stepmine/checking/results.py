@@ -18,7 +18,7 @@ from stepmine.storage.records import read_record, write_record
 from stepmine_conformance.net import Trace
 from stepmine_conformance.results import Move
 from stepmine_eventlog.errors import InputError
-from stepmine_eventlog.records import Record
+from stepmine_eventlog.files.records import Record
 from stepmine_eventlog.table import EventLog
 
 

@@ -12,13 +12,13 @@ from stepmine.checking.job import Job
 from stepmine.findings.cases import Case
 from stepmine.findings.tables import CASE_COLUMNS
 from stepmine.recordings.timelines import LONGEST_GAP
+from stepmine_eventlog.formats.xes import iso_times
 from stepmine_eventlog.labels import label_files
 from stepmine_eventlog.names import caseless_key, step_key
 from stepmine_eventlog.settings import ReadSettings
 from stepmine_eventlog.table import CaseColumns
-from stepmine_eventlog.unit_matching import CaseTime, match_units
-from stepmine_eventlog.units import Units, read_units
-from stepmine_eventlog.xes import iso_times
+from stepmine_eventlog.units.export import Units, read_units
+from stepmine_eventlog.units.matching import CaseTime, match_units
 
 VARIANT = "variant"
 _MOST_CANDIDATES = 5

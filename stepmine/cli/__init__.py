@@ -12,7 +12,6 @@ import typer
 from stepmine.cli import (
     check,
     logs,
-    months,
     nightly,
     plant,
     project,
@@ -21,11 +20,12 @@ from stepmine.cli import (
     report,
     serve,
     training,
+    warehouse,
 )
 from stepmine.cli.group import OnceEach
 from stepmine.version import __version__
-from stepmine_eventlog.atomic import FULL_DISK, DiskFullError
 from stepmine_eventlog.errors import InputError, StepmineError
+from stepmine_eventlog.files.atomic import FULL_DISK, DiskFullError
 
 app = typer.Typer(
     cls=OnceEach,
@@ -34,7 +34,19 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for group in (project, training, recognition, check, logs, references, report, plant, months, serve, nightly):
+for group in (
+    project,
+    training,
+    recognition,
+    check,
+    logs,
+    references,
+    report,
+    plant,
+    warehouse,
+    serve,
+    nightly,
+):
     app.add_typer(group.app)
 
 

@@ -99,7 +99,7 @@ def find(
 ) -> None:
     """Find the videos and plan the night. Prints the number of batches."""
     from stepmine.nightly import tasks
-    from stepmine.nightly.form import Form, noise_rate_of
+    from stepmine.nightly.planning.run_options import Form, noise_rate_of
 
     days = since and since.date(), until and until.date()
     rate = None if noise_rate is None else noise_rate_of(noise_rate)
@@ -118,7 +118,7 @@ def find(
 @night.command()
 def preprocess(name: Name, storage: Storage, batch: Batch) -> None:
     """Do the CPU half of recognition for one batch."""
-    from stepmine.nightly.recognising import preprocess_batch
+    from stepmine.nightly.running.recognising import preprocess_batch
     from stepmine.nightly.tasks import batch_of
 
     preprocess_batch(*batch_of(_night(storage, name), batch))
@@ -132,7 +132,7 @@ def recognize(
     need_gpu: Annotated[bool, typer.Option("--need-gpu", help="Fail rather than use the CPU.")] = False,
 ) -> None:
     """Recognise the steps of one batch."""
-    from stepmine.nightly.recognising import recognize_batch
+    from stepmine.nightly.running.recognising import recognize_batch
     from stepmine.nightly.tasks import batch_of
 
     recognize_batch(*batch_of(_night(storage, name), batch), need_gpu)
@@ -181,8 +181,8 @@ def publish(name: Name, storage: Storage) -> None:
 @model.command("list")
 def list_versions(project: Station = HERE) -> None:
     """List the versions, the oldest first, with a star at the current one and how each was compared."""
-    from stepmine.nightly.models import current_model, kept_models
-    from stepmine.nightly.overview import trainings
+    from stepmine.nightly.models.registry import current_model, kept_models
+    from stepmine.nightly.publishing.overview import trainings
 
     deployment = _station(project)
     current, compared = current_model(deployment.store), trainings(deployment)[::-1]
@@ -198,7 +198,7 @@ def list_versions(project: Station = HERE) -> None:
 @model.command()
 def use(version: Version, project: Station = HERE) -> None:
     """Make a version current without comparing it, as when going back."""
-    from stepmine.nightly.models import choose_model, make_current
+    from stepmine.nightly.models.registry import choose_model, make_current
 
     deployment = _station(project)
     chosen = choose_model(deployment, version)
@@ -211,7 +211,7 @@ def train(
     tag: Annotated[str, typer.Argument(help="The git tag to give it.")], project: Station = HERE
 ) -> None:
     """Train through DVC, push data and weights, and tag the result."""
-    from stepmine.nightly.promotion import train_version
+    from stepmine.nightly.models.promotion import train_version
 
     print(train_version(_station(project), tag))
 
@@ -219,6 +219,6 @@ def train(
 @model.command()
 def promote(version: Version, project: Station = HERE) -> None:
     """Make a version current if it scores no worse on the held-out videos."""
-    from stepmine.nightly import promotion
+    from stepmine.nightly.models import promotion
 
     print(promotion.promote(_station(project), version).sentence)

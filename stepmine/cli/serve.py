@@ -15,7 +15,7 @@ def serve(
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8765,
 ) -> None:
     """Label, train, check and review in the browser, until Ctrl-C. Prints the address to open."""
-    from stepmine.serve import alone
+    from stepmine.serve import standalone
 
     with suppress(KeyboardInterrupt):
-        alone.serve(folder, port, lambda address: print(address, flush=True))
+        standalone.serve(folder, port, lambda address: print(address, flush=True))

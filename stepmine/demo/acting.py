@@ -33,7 +33,7 @@ _CARRYING = (-23 - 68j, 23 - 68j)
 
 
 @dataclass(frozen=True)
-class Pose:
+class Posture:
     """Where everything is at one moment."""
 
     feet: complex
@@ -55,9 +55,9 @@ class Performance:
 
     def __init__(self, steps: tuple[str, ...], pace: float, chance: Random) -> None:
         self._pace, self._chance = pace, chance
-        self._now = Pose(-30 + 196j, *_HANGING, 0, float(OPEN not in steps), dict(SHELVED), {})
+        self._now = Posture(-30 + 196j, *_HANGING, 0, float(OPEN not in steps), dict(SHELVED), {})
         self._starts: list[float] = []
-        self._moves: list[tuple[float, Pose, Pose]] = []
+        self._moves: list[tuple[float, Posture, Posture]] = []
         self.duration_s = 0.0
         self.steps: list[tuple[str, float, float]] = []
         """Each step's name, start and end in seconds."""
@@ -70,7 +70,7 @@ class Performance:
                 self._do(step)
         self._move(chance.uniform(0.6, 1.0))
 
-    def pose(self, time_s: float) -> Pose:
+    def pose(self, time_s: float) -> Posture:
         index = bisect_right(self._starts, time_s) - 1
         length_s, a, b = self._moves[index]
         done = min((time_s - self._starts[index]) / length_s, 1)

@@ -6,7 +6,7 @@ ENTER, OPEN, LEAVE = "Enter the scene", "Open cupboard", "Leave the scene"
 
 
 @dataclass(frozen=True)
-class Case:
+class Script:
     """One video to draw."""
 
     name: str
@@ -48,19 +48,19 @@ _OTHER_ORDERS = (
 )
 
 TRAINING = tuple(
-    Case(f"training-{number + 1:02}", number % 7, steps)
+    Script(f"training-{number + 1:02}", number % 7, steps)
     for number, steps in enumerate(_ROUTES * 5 + _OTHER_ORDERS)
 )
 
 TO_CHECK = (
-    Case("table-01", 0, _ROUTES[0]),
-    Case("table-02", 1, _ROUTES[1]),
-    Case("table-03", 2, visit(_BOARD, "plate", "spoon", "cup")),  # forgets the rag
-    Case("table-04", 3, _ROUTES[3]),
-    Case("table-05", 4, _ROUTES[2]),
-    Case("table-06", 5, visit(_BOARD, "rag", "spoon", "plate", "cup")),  # the spoon before the plate
-    Case("table-07", 6, _ROUTES[1]),
-    Case("table-08", 7, _ROUTES[0]),  # a worker who is in no training video
-    Case("table-09", 1, visit(_BOARD, "rag", "plate", "spoon", OPEN, OPEN, "cup")),  # opens it twice
-    Case("table-10", 4, _ROUTES[3]),
+    Script("table-01", 0, _ROUTES[0]),
+    Script("table-02", 1, _ROUTES[1]),
+    Script("table-03", 2, visit(_BOARD, "plate", "spoon", "cup")),  # forgets the rag
+    Script("table-04", 3, _ROUTES[3]),
+    Script("table-05", 4, _ROUTES[2]),
+    Script("table-06", 5, visit(_BOARD, "rag", "spoon", "plate", "cup")),  # the spoon before the plate
+    Script("table-07", 6, _ROUTES[1]),
+    Script("table-08", 7, _ROUTES[0]),  # a worker who is in no training video
+    Script("table-09", 1, visit(_BOARD, "rag", "plate", "spoon", OPEN, OPEN, "cup")),  # opens it twice
+    Script("table-10", 4, _ROUTES[3]),
 )

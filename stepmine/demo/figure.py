@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from stepmine.demo import scenery
-from stepmine.demo.acting import Pose
+from stepmine.demo.acting import Posture
 from stepmine.demo.pen import Pen
 
 _ARM_BONE = 24
@@ -36,7 +36,7 @@ WORKERS = (
 )
 
 
-def draw(worker: Worker, pose: Pose) -> np.ndarray:
+def draw(worker: Worker, pose: Posture) -> np.ndarray:
     """One frame, as RGB."""
     pen = Pen(scenery.room().copy())
     on_table = {name for name, at in pose.lying.items() if at.imag > scenery.HEIGHT / 2}

@@ -16,9 +16,9 @@ from tqdm import tqdm
 
 from stepmine.demo import figure, scenery
 from stepmine.demo.acting import Performance
-from stepmine.demo.cases import Case
+from stepmine.demo.cases import Script
 from stepmine.recordings.h264 import x264_options
-from stepmine_eventlog.atomic import whole_file
+from stepmine_eventlog.files.atomic import whole_file
 
 FPS = 10
 _RESET_FRAMES = 3 * FPS
@@ -38,7 +38,7 @@ class Take:
     """Whether the things then fade back to their places, ready for the next case."""
 
     @classmethod
-    def of(cls, case: Case, seed: int = 0, resets: bool = False) -> "Take":
+    def of(cls, case: Script, seed: int = 0, resets: bool = False) -> "Take":
         chance, worker = Random(f"{seed} {case.name}"), figure.WORKERS[case.worker]
         return cls(worker, Performance(case.steps, worker.pace, chance), chance, resets)
 
@@ -56,7 +56,7 @@ class Take:
 
 
 def film(
-    cases: Sequence[Case],
+    cases: Sequence[Script],
     folder: Path,
     labels: Path,
     seed: int = 0,
@@ -65,7 +65,7 @@ def film(
 ) -> None:
     """Draw each case as `folder/NAME.mp4`, and write their labels. A file that exists is left as it is."""
 
-    def one(case: Case) -> list[tuple[str, ...]]:
+    def one(case: Script) -> list[tuple[str, ...]]:
         take, video = Take.of(case, seed, resets), folder / f"{case.name}.mp4"
         if not video.exists():
             write_video(map(take.picture, range(take.frames)), light_of(take.chance), video, width)

@@ -8,14 +8,14 @@ import pandas as pd
 import yaml
 
 from stepmine.demo import scenery
-from stepmine.demo.cases import Case
+from stepmine.demo.cases import Script
 from stepmine.demo.filming import film
 from stepmine.demo.plant_cases import NIGHTS, SESSIONS, STATIONS
 from stepmine.demo.project import SETTINGS, claim_demo
 from stepmine.demo.recorder import NAME, Session
 from stepmine.nightly import tasks
 from stepmine.nightly.deployment import Deployment
-from stepmine.nightly.recognising import preprocess_batch, recognize_batch
+from stepmine.nightly.running.recognising import preprocess_batch, recognize_batch
 from stepmine.nightly.store import night_name
 from stepmine.project.folder import create_project
 from stepmine.project.pipeline import plant_pipeline_text
@@ -93,7 +93,7 @@ def _sessions(station: str, midnight: datetime) -> list[Session]:
     return [
         Session(
             midnight + start,
-            [Case(f"{station} {n} {at}", (n + at) % 7, steps) for at, (_, steps) in enumerate(units)],
+            [Script(f"{station} {n} {at}", (n + at) % 7, steps) for at, (_, steps) in enumerate(units)],
         )
         for n, (start, units) in enumerate(zip(SESSIONS, STATIONS[station].sessions, strict=True))
     ]

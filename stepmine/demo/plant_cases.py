@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from stepmine.demo.acting import WAIT
-from stepmine.demo.cases import ENTER, LEAVE, OPEN, Case
+from stepmine.demo.cases import ENTER, LEAVE, OPEN, Script
 
 Steps = tuple[str, ...]
 
@@ -38,8 +38,8 @@ class Station:
     """For each of `SESSIONS`, the variant that was ordered and the steps that were done, unit by unit."""
 
     @property
-    def training(self) -> list[Case]:
-        return [Case(f"training-{n + 1:02}", n % 7, steps) for n, steps in enumerate(self.labelled)]
+    def training(self) -> list[Script]:
+        return [Script(f"training-{n + 1:02}", n % 7, steps) for n, steps in enumerate(self.labelled)]
 
 
 NIGHTS = 3

@@ -29,8 +29,8 @@ SETTINGS = Settings.model_validate(
 
 def draw_samples(
     data: Path,
-    training: Sequence[cases.Case] = cases.TRAINING,
-    to_check: Sequence[cases.Case] = cases.TO_CHECK,
+    training: Sequence[cases.Script] = cases.TRAINING,
+    to_check: Sequence[cases.Script] = cases.TO_CHECK,
     width: int = scenery.WIDTH,
 ) -> None:
     """Fill a project's data folder. Only `evaluate` reads the true labels of the videos to check."""

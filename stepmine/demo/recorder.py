@@ -7,7 +7,7 @@ from itertools import count, islice
 from pathlib import Path
 from random import Random
 
-from stepmine.demo.cases import Case
+from stepmine.demo.cases import Script
 from stepmine.demo.filming import FPS, Take, light_of, write_video
 
 FILE_S = 30
@@ -19,7 +19,7 @@ class Session:
     """Cases that follow each other at one station."""
 
     start: datetime
-    cases: Sequence[Case]
+    cases: Sequence[Script]
 
     def takes(self) -> Iterator[tuple[datetime, Take]]:
         """Each case with the time at which its pictures start."""

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from stepmine.recordings.recording import Recording
 from stepmine_eventlog.names import listed
-from stepmine_ml.bump import Bump
+from stepmine_ml.camera.pose import Bump
 
 
 def bump_notes(recordings: Iterable[Recording]) -> list[str]:
@@ -25,7 +25,7 @@ def bump_notes(recordings: Iterable[Recording]) -> list[str]:
 
 def _how(bump: Bump) -> str:
     """
-    >>> from stepmine_ml.bump import Pose
+    >>> from stepmine_ml.camera.pose import Pose
     >>> _how(Bump(0, 9, Pose(right=-0.08, down=0.002, turn_degrees=3.1, zoom=0.95)))
     'shifted 8% left, turned 3° clockwise and 5% smaller'
     """

@@ -10,10 +10,10 @@ import pandas as pd
 
 from stepmine.findings.cases import Case, Findings
 from stepmine_conformance.results import Verdict
-from stepmine_eventlog.atomic import whole_file
 from stepmine_eventlog.errors import InputError
-from stepmine_eventlog.formulas import unshield
+from stepmine_eventlog.files.atomic import whole_file
 from stepmine_eventlog.table import EventLog
+from stepmine_eventlog.tables.formulas import unshield
 
 CASE_COLUMNS = (
     *("case_id", "verdict", "reason", "p_deviates", "alignment_cost", "fitness"),

@@ -14,7 +14,7 @@ from stepmine.settings import Settings
 from stepmine.storage.places import Location
 from stepmine.storage.records import read_record, write_record
 from stepmine.version import __version__
-from stepmine_eventlog.records import DamagedRecordError, Record
+from stepmine_eventlog.files.records import DamagedRecordError, Record
 
 log = logging.getLogger(__name__)
 
@@ -146,7 +146,7 @@ class FinishedBatch(NightlyRecord):
     """Whether a video had a problem that another try may not have."""
 
 
-class VideoFates(NightlyRecord):
+class VideoStatuses(NightlyRecord):
     """What became of each video of a night."""
 
     judged: dict[str, str]

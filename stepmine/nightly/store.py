@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
-from stepmine.nightly.records import Failure, FinishedBatch, Outcome, Plan, PlantPlan, Start, VideoFates
+from stepmine.nightly.records import Failure, FinishedBatch, Outcome, Plan, PlantPlan, Start, VideoStatuses
 from stepmine.settings.project import STATIONS
 from stepmine.storage.places import Location
 from stepmine_eventlog.errors import InputError
@@ -177,22 +177,24 @@ class Night:
         """How the night ended, or None if it published nothing."""
         return Outcome.read(self.outcome_file)
 
-    def fates(self) -> VideoFates | None:
+    def statuses(self) -> VideoStatuses | None:
         """What the published report made of each video; None if there is no report."""
         if not self.outcome_file.exists():
             return None
-        fates = VideoFates.read_if_sound(self.published_videos)
-        if fates and fates.model:
-            return fates
+        statuses = VideoStatuses.read_if_sound(self.published_videos)
+        if statuses and statuses.model:
+            return statuses
         outcome = Outcome.read_if_sound(self.outcome_file)
-        return (fates or self._fates_by_plan(outcome)).model_copy(update={"model": outcome and outcome.model})
+        return (statuses or self._statuses_by_plan(outcome)).model_copy(
+            update={"model": outcome and outcome.model}
+        )
 
-    def _fates_by_plan(self, outcome: Outcome | None) -> VideoFates:
+    def _statuses_by_plan(self, outcome: Outcome | None) -> VideoStatuses:
         """Without the record, the night still holds its videos, though a moved one is no longer known."""
         unfinished = outcome.unfinished if outcome else []
         plan = Plan.read_if_sound(self.plan_file)
         judged = {v.name: "unknown" for v in (plan.videos if plan else ()) if v.name not in unfinished}
-        return VideoFates(judged=judged, unfinished=unfinished, failed=0)
+        return VideoStatuses(judged=judged, unfinished=unfinished, failed=0)
 
     @property
     def failure_file(self) -> Location:

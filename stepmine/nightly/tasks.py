@@ -7,10 +7,10 @@ from dataclasses import replace
 from datetime import datetime
 
 from stepmine.nightly.deployment import Deployment
-from stepmine.nightly.failures import noting_failure
-from stepmine.nightly.form import Form
-from stepmine.nightly.planning import plan_night, stored
-from stepmine.nightly.records import PlantPlan, Start, Task, VideoFates
+from stepmine.nightly.planning.plan import plan_night, stored
+from stepmine.nightly.planning.run_options import Form
+from stepmine.nightly.publishing.failures import noting_failure
+from stepmine.nightly.records import PlantPlan, Start, Task, VideoStatuses
 from stepmine.nightly.store import Night
 from stepmine.storage.places import Location
 from stepmine_eventlog.errors import InputError, StepmineError
@@ -76,7 +76,7 @@ def check_station(night: Night, station: str) -> None:
 def publish(night: Night) -> Location:
     """Publish the report, which for a plant covers its stations' own. Gives the page's address."""
     from stepmine.api.stages import PAGE
-    from stepmine.nightly.cover import publish_cover
+    from stepmine.nightly.publishing.plant_index import publish_cover
 
     if night.plant is None:
         _run(night, night.plan, "publish")
@@ -89,7 +89,7 @@ def publish(night: Night) -> Location:
 
 
 def _run(night: Night, start: Start, task: Task) -> None:
-    from stepmine.nightly import checking
+    from stepmine.nightly.running import checking
 
     with noting_failure(night, start, task):
         if task == "gather":
@@ -102,8 +102,8 @@ def _run(night: Night, start: Start, task: Task) -> None:
 
 def _is_published(night: Night) -> bool:
     with suppress(StepmineError):
-        gathered = VideoFates.read(night.gathered_videos)
-        return gathered is not None and gathered == night.fates() and not night.failure_file.exists()
+        gathered = VideoStatuses.read(night.gathered_videos)
+        return gathered is not None and gathered == night.statuses() and not night.failure_file.exists()
     return False
 
 

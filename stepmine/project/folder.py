@@ -9,8 +9,8 @@ from stepmine.project.params import params_text
 from stepmine.project.pipeline import TEMPLATES, pipeline_text, plant_pipeline_text
 from stepmine.settings import Settings, load_settings
 from stepmine.settings.project import PARAMS, STATIONS
-from stepmine_eventlog.atomic import whole_file
 from stepmine_eventlog.errors import InputError
+from stepmine_eventlog.files.atomic import whole_file
 from stepmine_eventlog.names import listed
 
 _OUTPUTS = ("model", "run", "report", "metrics")

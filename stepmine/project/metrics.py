@@ -7,7 +7,7 @@ import pandas as pd
 
 from stepmine.checking.results import load_findings
 from stepmine.findings.tables import summarise
-from stepmine_eventlog.atomic import whole_file
+from stepmine_eventlog.files.atomic import whole_file
 from stepmine_eventlog.write import write_table
 from stepmine_ml.model import Model
 from stepmine_ml.scoring import Scores

@@ -20,7 +20,7 @@ from stepmine.storage.outputs import claim_folder
 from stepmine.storage.places import locate
 from stepmine.storage.records import read_record, write_record
 from stepmine_eventlog.errors import InputError
-from stepmine_eventlog.records import Record
+from stepmine_eventlog.files.records import Record
 
 logger = logging.getLogger(__name__)
 

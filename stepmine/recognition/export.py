@@ -6,12 +6,12 @@ from typing import Literal
 
 from stepmine.findings.problem_words import problem_words
 from stepmine.recordings.run import Run
-from stepmine_eventlog.atomic import whole_file
 from stepmine_eventlog.errors import InputError
+from stepmine_eventlog.files.atomic import whole_file
+from stepmine_eventlog.formats.elan import elan_text
+from stepmine_eventlog.formats.label_studio import config_text, tasks_text
+from stepmine_eventlog.formats.segments import STEPS_TIER, Segment, Track
 from stepmine_eventlog.table import IGNORE
-from stepmine_eventlog.tools.elan import elan_text
-from stepmine_eventlog.tools.label_studio import config_text, tasks_text
-from stepmine_eventlog.tools.segments import STEPS_TIER, Segment, Timeline
 
 logger = logging.getLogger(__name__)
 
@@ -45,7 +45,7 @@ def _inside(folder: Path, name: str) -> Path:
     return folder.joinpath(*(part for part in name.split("/") if part not in ("", "..")))
 
 
-def _timelines(run: Run) -> list[Timeline]:
+def _timelines(run: Run) -> list[Track]:
     events = run.log().events
     rows_of = events.groupby("case_id", sort=False).indices
     steps = list(zip(*(events[name].tolist() for name in ("activity", "start_s", "end_s")), strict=True))
@@ -55,5 +55,5 @@ def _timelines(run: Run) -> list[Timeline]:
             logger.warning("%s is left out: %s", one.video.address, problem_words(one.problems))
             continue
         segments = [Segment(STEPS_TIER, one.video.address, *steps[row]) for row in rows_of.get(one.name, ())]
-        timelines.append(Timeline(one.name, one.video.address, one.station or "", segments))
+        timelines.append(Track(one.name, one.video.address, one.station or "", segments))
     return timelines

@@ -7,14 +7,14 @@ from functools import cached_property
 import numpy as np
 
 from stepmine.recordings.problems import Problem
-from stepmine_ml.likeness import unlike_stretches
+from stepmine_ml.camera.freeze_detection import LEAST_RATE
+from stepmine_ml.camera.picture import View
+from stepmine_ml.camera.scene import Scene
+from stepmine_ml.camera.scene_similarity import unlike_stretches
 from stepmine_ml.model import Model
-from stepmine_ml.picture import View
-from stepmine_ml.prepared import VideoFacts
-from stepmine_ml.rest import STILL_S
-from stepmine_ml.scene import Scene
+from stepmine_ml.preprocessing.prepared import VideoFacts
 from stepmine_ml.settings import Region
-from stepmine_ml.stills import LEAST_RATE
+from stepmine_ml.video.idle_skip import STILL_S
 
 _MOST_HIDDEN = 0.06
 """The share of the work that private regions may hide, if they were added after the training."""

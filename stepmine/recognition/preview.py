@@ -6,9 +6,9 @@ import cv2
 
 from stepmine.recordings.recording import Recording
 from stepmine.storage.places import Location
-from stepmine_ml.paper.preview import preview
+from stepmine_ml.engines.paper.preview import preview
 from stepmine_ml.settings import CameraSettings
-from stepmine_ml.video import read_frames
+from stepmine_ml.video.reader import read_frames
 
 _FPS, _SIDE, _FIRST_S = 5, 224, 120
 

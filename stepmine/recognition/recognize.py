@@ -21,10 +21,10 @@ from stepmine.recordings.workers import Attempt, Opened, for_each, sound_frames
 from stepmine.storage.finished import Finished, finished_at, load_finished, save_finished
 from stepmine.storage.places import Location
 from stepmine_eventlog.errors import InputError
-from stepmine_ml.engine import Recognition
+from stepmine_ml.engines.interface import Recognition
 from stepmine_ml.model import Model
-from stepmine_ml.prepared import Reader, VideoFacts
-from stepmine_ml.released_frames import read_released
+from stepmine_ml.preprocessing.format_1 import read_released
+from stepmine_ml.preprocessing.prepared import Reader, VideoFacts
 from stepmine_ml.settings import CameraSettings, Device
 
 log = logging.getLogger(__name__)
@@ -53,7 +53,7 @@ def recognize(
 ) -> Recognised:
     """Recognise videos, or folders that `preprocess` wrote. What is finished in `work` is not done again."""
     if device == "cuda":
-        from stepmine_ml.device import choose_device
+        from stepmine_ml.runtime.device import choose_device
 
         choose_device(device)
     camera, recordings, prepared = _gather(sources, camera)

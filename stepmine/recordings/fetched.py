@@ -10,14 +10,14 @@ from pathlib import Path
 from stepmine.recordings.problems import Problem
 from stepmine.recordings.videos import Video
 from stepmine.storage.places import UnreachableError, cause_of, locate
-from stepmine_eventlog.atomic import FULL_DISK
-from stepmine_ml.container import VideoError
-from stepmine_ml.decoder import Decoder, DecoderDiedError
-from stepmine_ml.engine import Arrays
-from stepmine_ml.picture import View
-from stepmine_ml.prepared import Prepared, VideoFacts, write_views
-from stepmine_ml.tracking import BumpedError
-from stepmine_ml.watching import DecodingJob
+from stepmine_eventlog.files.atomic import FULL_DISK
+from stepmine_ml.camera.picture import View
+from stepmine_ml.camera.shift_detection import BumpedError
+from stepmine_ml.engines.interface import Arrays
+from stepmine_ml.preprocessing.decoder import Decoder, DecoderDiedError
+from stepmine_ml.preprocessing.frame_analysis import DecodingJob
+from stepmine_ml.preprocessing.prepared import Prepared, VideoFacts, write_views
+from stepmine_ml.video.container import VideoError
 
 _MOST_VIEWS = 6
 """Stations that are decoded together. Each takes about 100 MB."""

@@ -8,7 +8,7 @@ import numpy as np
 from stepmine.recordings.recording import Recording
 from stepmine.recordings.run import Run
 from stepmine.recordings.videos import Video
-from stepmine_ml.engine import Recognition
+from stepmine_ml.engines.interface import Recognition
 
 _EDGE_S = 1.0
 """So near a file's edge, a movement is seen only in part, and looks like no known one."""

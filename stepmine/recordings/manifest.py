@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 from stepmine.recordings.recording import Recording
 from stepmine.recordings.videos import name_videos
-from stepmine_eventlog.records import Record
+from stepmine_eventlog.files.records import Record
 from stepmine_ml.settings import CameraSettings, Region
 
 

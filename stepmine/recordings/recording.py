@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from stepmine.recordings.problems import Problem
 from stepmine.recordings.videos import Video
 from stepmine_eventlog.names import tidy
-from stepmine_ml.bump import Bump
+from stepmine_ml.camera.pose import Bump
 from stepmine_ml.settings import CameraSettings, Region
 
 

@@ -15,10 +15,10 @@ import safetensors.numpy
 from stepmine.recordings.manifest import Framing, Manifest, ModelIdentity
 from stepmine.recordings.recording import Recording
 from stepmine.storage.outputs import claim_folder
-from stepmine_eventlog.atomic import whole_files
 from stepmine_eventlog.errors import InputError
+from stepmine_eventlog.files.atomic import whole_files
 from stepmine_eventlog.names import step_key
-from stepmine_ml.engine import Recognition
+from stepmine_ml.engines.interface import Recognition
 from stepmine_ml.model import CALIBRATION, CARD, Model
 
 if TYPE_CHECKING:

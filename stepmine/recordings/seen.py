@@ -3,7 +3,7 @@
 import numpy as np
 
 from stepmine_conformance.evidence.frames import Frames, Labelled
-from stepmine_ml.engine import Recognition
+from stepmine_ml.engines.interface import Recognition
 from stepmine_ml.model import HeldOut
 
 

@@ -17,14 +17,14 @@ from stepmine.recordings.fetched import Fetched, NotReadError, ReadAgainError
 from stepmine.recordings.recording import Recording
 from stepmine.storage.places import Location
 from stepmine_eventlog.errors import InputError
-from stepmine_ml.cores import usable_cores
-from stepmine_ml.decoder import Decoder
-from stepmine_ml.engine import Preparation
-from stepmine_ml.picture import View
-from stepmine_ml.prepared import FORMAT, Prepared, Reader, write_prepared
-from stepmine_ml.scene import Scene
+from stepmine_ml.camera.picture import View
+from stepmine_ml.camera.scene import Scene
+from stepmine_ml.engines.interface import Preparation
+from stepmine_ml.preprocessing.decoder import Decoder
+from stepmine_ml.preprocessing.frame_analysis import DecodingJob
+from stepmine_ml.preprocessing.prepared import FORMAT, Prepared, Reader, write_prepared
+from stepmine_ml.runtime.cores import usable_cores
 from stepmine_ml.settings import CameraSettings
-from stepmine_ml.watching import DecodingJob
 
 T = TypeVar("T")
 

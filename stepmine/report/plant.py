@@ -11,7 +11,7 @@ import pandas as pd
 from stepmine.findings.tables import read_written
 from stepmine.report.templating import render
 from stepmine.report.wording import KINDS, VERDICTS
-from stepmine_eventlog.atomic import whole_file
+from stepmine_eventlog.files.atomic import whole_file
 from stepmine_eventlog.write import write_table
 
 OUTPUTS = ("cases.csv", "deviations.csv", "summary.json", "report.html")

@@ -7,20 +7,21 @@ from pathlib import Path
 from typing import Any
 
 from stepmine.findings.cases import Findings
-from stepmine.report import reviewing, trend
-from stepmine.report.cases import case_data
-from stepmine.report.clips import only_kept, plan_clips, remove_other_clips, write_clips
-from stepmine.report.history import read_history, sum_up, write_night
-from stepmine.report.likeness import describe_likeness
-from stepmine.report.overview import commonest_deviations
-from stepmine.report.process import describe_processes, selections
+from stepmine.report.cases import reviewing
+from stepmine.report.cases.page_data import case_data
+from stepmine.report.cases.typical import typical_cases
+from stepmine.report.clips.selection import only_kept, plan_clips, remove_other_clips, write_clips
+from stepmine.report.process.model_comparison import describe_likeness
+from stepmine.report.process.section import describe_processes, selections
+from stepmine.report.summary import trend
+from stepmine.report.summary.history import read_history, sum_up, write_night
+from stepmine.report.summary.overview import commonest_deviations
 from stepmine.report.templating import render
-from stepmine.report.times import describe_times
-from stepmine.report.typical import typical_cases
+from stepmine.report.times.section import describe_times
 from stepmine.report.wording import KINDS, VERDICTS
 from stepmine.settings import Settings
 from stepmine.storage.retention import CLIPS, remove_old_clips
-from stepmine_eventlog.atomic import whole_file
+from stepmine_eventlog.files.atomic import whole_file
 
 # Browsers refuse to load modules from disk, so the scripts are joined into one.
 _SCRIPTS = (

@@ -14,21 +14,21 @@ from pydantic import TypeAdapter, ValidationError
 from stepmine.recordings.matching import Matcher, at_station
 from stepmine.recordings.recording import Recording
 from stepmine.recordings.videos import Video
-from stepmine.reviews.entries import Entry, Finding
+from stepmine.reviews.entries import Entry, FindingKey
 from stepmine.storage.places import Local, Location
 from stepmine_eventlog.errors import InputError, StepmineError
 from stepmine_eventlog.labels import SLACK_S, labels_by_video
 from stepmine_eventlog.names import listed
-from stepmine_eventlog.places import place_of, refuse_row
 from stepmine_eventlog.read import ENDINGS, ending_of
 from stepmine_eventlog.settings import ReadSettings
 from stepmine_eventlog.table import IGNORE
+from stepmine_eventlog.tables.row_locations import place_of, refuse_row
 
 UNDATED = datetime(1970, 1, 1, tzinfo=UTC)
 """A corrections file has no time, and comes before every entry."""
 
 
-class Decision(Finding, frozen=True):
+class Decision(FindingKey, frozen=True):
     """One item of the column `decisions`."""
 
     decision: Literal["confirmed", "dismissed"]
@@ -44,7 +44,7 @@ class Decision(Finding, frozen=True):
             sha256=sha256,
             start_s=self.at_s,
             end_s=self.at_s,
-            finding=Finding(kind=self.kind, activity=self.activity, at_s=self.at_s),
+            finding=FindingKey(kind=self.kind, activity=self.activity, at_s=self.at_s),
         )
 
 

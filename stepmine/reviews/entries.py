@@ -23,7 +23,7 @@ class Step(BaseModel, frozen=True):
     end_s: FiniteFloat
 
 
-class Finding(BaseModel, frozen=True):
+class FindingKey(BaseModel, frozen=True):
     """Which deviation a decision is about."""
 
     kind: Kind
@@ -46,7 +46,7 @@ class Entry(BaseModel, frozen=True):
     start_s: FiniteFloat | None = None
     end_s: FiniteFloat | None = None
     """The stretch. A retraction has none, and neither has a decision in a log without times."""
-    finding: Finding | None = None
+    finding: FindingKey | None = None
     steps: tuple[Step, ...] = ()
     """All steps of the stretch, for `steps` and `watched`."""
     one_case: tuple[FiniteFloat, FiniteFloat] | None = None

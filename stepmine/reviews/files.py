@@ -14,7 +14,7 @@ from stepmine.reviews.entries import Entry, merged
 from stepmine.storage.places import Location, StoredFile
 from stepmine.storage.records import write_record
 from stepmine_eventlog.errors import InputError, StepmineError
-from stepmine_eventlog.records import Record
+from stepmine_eventlog.files.records import Record
 
 _OF_ONE_VIDEO = re.compile(r"review-([0-9a-f]{16})-[\w-]+\.json")
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 
-from stepmine.reviews.entries import Finding
+from stepmine.reviews.entries import FindingKey
 from stepmine.reviews.overlay import Span
 from stepmine_conformance.results import Deviation
 from stepmine_eventlog.names import step_key
@@ -36,7 +36,7 @@ def surroundings(fault: Deviation, steps: Sequence[Span]) -> tuple[float, float]
 
 
 def same_as(
-    wanted: Deviation | Finding, among: Iterable[Deviation], steps: Sequence[Span]
+    wanted: Deviation | FindingKey, among: Iterable[Deviation], steps: Sequence[Span]
 ) -> list[Deviation]:
     """The nearest deviation of that kind and step, with any that cannot be told from it."""
     moment = (-math.inf, math.inf) if wanted.at_s is None else (wanted.at_s, wanted.at_s)
@@ -61,9 +61,9 @@ def pair_off(
     return gone, new
 
 
-def _alike(wanted: Deviation | Finding, among: Iterable[Deviation]) -> list[Deviation]:
+def _alike(wanted: Deviation | FindingKey, among: Iterable[Deviation]) -> list[Deviation]:
     return [d for d in among if d.kind == wanted.kind and step_key(d.activity) == step_key(wanted.activity)]
 
 
-def _distance_s(a: Deviation | Finding, b: Deviation) -> float:
+def _distance_s(a: Deviation | FindingKey, b: Deviation) -> float:
     return 0 if a.at_s is None or b.at_s is None else abs(a.at_s - b.at_s)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
-from stepmine.reviews.entries import Entry, Finding, watched_stretches
+from stepmine.reviews.entries import Entry, FindingKey, watched_stretches
 from stepmine.reviews.of_case import CaseReview
 from stepmine.reviews.overlay import Span
 from stepmine.reviews.sameness import NEAR_S, gap_s, pair_off, same_as, steps_named, surroundings
@@ -147,7 +147,7 @@ def _covers(edit: Entry, decision: Entry) -> bool:
 
 
 def _as_confirmed(
-    finding: Finding, stretch: tuple[float, float], steps: Sequence[Span], faults_of: FaultsOf
+    finding: FindingKey, stretch: tuple[float, float], steps: Sequence[Span], faults_of: FaultsOf
 ) -> list[Deviation]:
     """A finding that the steps no longer show, as after retraining.
 

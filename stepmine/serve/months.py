@@ -6,10 +6,10 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request
 from fastapi.responses import HTMLResponse
 
-from stepmine.months.nights import GROUPS, Nights, about_unit
 from stepmine.report.wording import KINDS, VERDICTS, percent
 from stepmine.serve.pages import page
 from stepmine.serve.visit import Project
+from stepmine.warehouse.nights import GROUPS, Nights, about_unit
 
 _USUAL_PERIOD = timedelta(days=30)
 _MOST_DEVIATIONS = 50

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request
 from fastapi.responses import HTMLResponse
 
-from stepmine.nightly.overview import night_rows, trainings
+from stepmine.nightly.publishing.overview import night_rows, trainings
 from stepmine.report.wording import VERDICTS
 from stepmine.serve.pages import page
 from stepmine.serve.reports import OWN, PAGE

@@ -16,8 +16,8 @@ from stepmine.serve.labelling.reading import read_label_file
 from stepmine.serve.pages import page
 from stepmine.serve.visit import Station
 from stepmine.serve.work import work_of
-from stepmine_eventlog.atomic import whole_file
 from stepmine_eventlog.errors import InputError
+from stepmine_eventlog.files.atomic import whole_file
 from stepmine_eventlog.settings import ReadSettings
 from stepmine_eventlog.table import IGNORE
 from stepmine_eventlog.write import write_table

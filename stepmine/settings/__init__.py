@@ -11,8 +11,8 @@ from stepmine.settings.report import ReportSettings
 from stepmine.settings.shifts import Shifts
 from stepmine.settings.stations import OWN_SECTIONS, StationName, StationSettings, overlaid
 from stepmine_conformance.settings import CheckSettings
-from stepmine_eventlog.documents import read_yaml
 from stepmine_eventlog.errors import InputError
+from stepmine_eventlog.files.documents import read_yaml
 from stepmine_eventlog.names import listed, near_name
 from stepmine_eventlog.section import Section
 from stepmine_eventlog.settings import ReadSettings

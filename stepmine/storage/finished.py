@@ -10,10 +10,10 @@ import safetensors.numpy
 
 from stepmine.storage.places import Location, locate
 from stepmine_eventlog.errors import InputError
-from stepmine_eventlog.records import Record
-from stepmine_ml.bump import Bump
-from stepmine_ml.engine import Recognition
-from stepmine_ml.prepared import VideoFacts
+from stepmine_eventlog.files.records import Record
+from stepmine_ml.camera.pose import Bump
+from stepmine_ml.engines.interface import Recognition
+from stepmine_ml.preprocessing.prepared import VideoFacts
 
 
 class Facts(Record):

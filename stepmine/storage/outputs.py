@@ -9,7 +9,7 @@ from typing import Literal
 from stepmine.storage.places import Location, locate
 from stepmine.storage.records import read_record, write_record
 from stepmine_eventlog.errors import InputError
-from stepmine_eventlog.records import Record
+from stepmine_eventlog.files.records import Record
 
 _WRITTEN = ".stepmine-wrote.json"
 

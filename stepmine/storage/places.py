@@ -14,8 +14,8 @@ from typing import Any, BinaryIO
 
 from stepmine.storage.ranged import Ranged
 from stepmine.storage.walk import walk
-from stepmine_eventlog.atomic import whole_file
 from stepmine_eventlog.errors import InputError, StepmineError
+from stepmine_eventlog.files.atomic import whole_file
 
 
 class UnreachableError(StepmineError):

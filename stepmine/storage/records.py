@@ -3,7 +3,7 @@
 from typing import TypeVar
 
 from stepmine.storage.places import Location
-from stepmine_eventlog.records import Record
+from stepmine_eventlog.files.records import Record
 
 R = TypeVar("R", bound=Record)
 

@@ -11,14 +11,14 @@ from stepmine.recordings.videos import Video
 from stepmine.settings import Settings
 from stepmine.storage.places import Location
 from stepmine.training.examples import given_labels, labelled_videos
-from stepmine_conformance.evidence.catching import Catcher, Outcome
+from stepmine_conformance.evidence.catching import Catcher, CatchResult
 from stepmine_conformance.results import Kind
 from stepmine_ml.card import Catch
-from stepmine_ml.engine import Recognition
+from stepmine_ml.engines.interface import Recognition
 from stepmine_ml.model import HeldOut, Model
-from stepmine_ml.planting import Planted
 from stepmine_ml.settings import Device
-from stepmine_ml.training import see_planted
+from stepmine_ml.training.planting import Planted
+from stepmine_ml.training.train import see_planted
 
 _NAMED: dict[str, Kind] = {"skip": "missing", "swap": "out_of_order"}
 """These count only if they are caught as what they are."""
@@ -33,7 +33,7 @@ def count_caught(
 ) -> list[Catch]:
     """For each kind of edit and each step."""
     catcher = Catcher(steps, [labelled_of(video) for video in held_out], budget)
-    outcomes: dict[tuple, list[Outcome]] = defaultdict(list)
+    outcomes: dict[tuple, list[CatchResult]] = defaultdict(list)
     for fault, found in seen:
         outcome = catcher.catches(
             frames_of(found), fault.labels, fault.segments, fault.stretch, _NAMED.get(fault.edit)

@@ -14,9 +14,9 @@ from stepmine_eventlog.errors import InputError
 from stepmine_eventlog.names import listed, step_key
 from stepmine_eventlog.settings import ReadSettings
 from stepmine_eventlog.table import IGNORE
+from stepmine_ml.engines.segments import IGNORED
 from stepmine_ml.scoring import Pair, Scores, score
-from stepmine_ml.segments import IGNORED
-from stepmine_ml.suspects import suspect_labels
+from stepmine_ml.training.label_errors import suspect_labels
 
 log = logging.getLogger(__name__)
 

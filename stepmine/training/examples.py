@@ -18,16 +18,16 @@ from stepmine.reviews.labels import watched_labels
 from stepmine.settings import Settings
 from stepmine.storage.places import Location, locate
 from stepmine.training.labelling import clip_labels, load_labels, with_cases, without_idle_clips
-from stepmine_eventlog.assemble import refuse_row
 from stepmine_eventlog.errors import InputError
 from stepmine_eventlog.labels import fit_to_videos
 from stepmine_eventlog.names import step_key
 from stepmine_eventlog.table import IGNORE, EventLog
+from stepmine_eventlog.tables.assemble import refuse_row
 from stepmine_ml.card import TrainingVideo
-from stepmine_ml.engine import Preparation
-from stepmine_ml.prepared import Prepared
-from stepmine_ml.segments import IGNORED
-from stepmine_ml.training import LabelledVideo
+from stepmine_ml.engines.interface import Preparation
+from stepmine_ml.engines.segments import IGNORED
+from stepmine_ml.preprocessing.prepared import Prepared
+from stepmine_ml.training.train import LabelledVideo
 
 log = logging.getLogger(__name__)
 MAX_STEPS = 500

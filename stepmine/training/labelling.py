@@ -11,14 +11,14 @@ from stepmine.recordings.matching import Matcher, at_station
 from stepmine.recordings.recording import Recording
 from stepmine.recordings.videos import find_videos, holds_video
 from stepmine.storage.places import locate
-from stepmine_eventlog.assemble import refuse_row
 from stepmine_eventlog.errors import InputError
 from stepmine_eventlog.labels import label_files, read_labels
 from stepmine_eventlog.names import one_spelling, step_key, tidy
 from stepmine_eventlog.settings import ReadSettings
 from stepmine_eventlog.table import IGNORE
-from stepmine_ml.container import VideoError
-from stepmine_ml.video import frame_times
+from stepmine_eventlog.tables.assemble import refuse_row
+from stepmine_ml.video.container import VideoError
+from stepmine_ml.video.reader import frame_times
 
 _COLUMNS = [
     "video",

@@ -17,10 +17,10 @@ from stepmine.training.catching import count_caught
 from stepmine.training.examples import given_labels, labelled_videos, prepared_videos, with_reviewed
 from stepmine_eventlog.names import listed
 from stepmine_ml.card import TrainingVideo
-from stepmine_ml.engine import preparation_of
+from stepmine_ml.engines.interface import preparation_of
 from stepmine_ml.model import Model
 from stepmine_ml.settings import Device
-from stepmine_ml.training import Count, train_model
+from stepmine_ml.training.train import Count, train_model
 
 log = logging.getLogger(__name__)
 MOST_UNLABELLED = 40

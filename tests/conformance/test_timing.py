@@ -9,7 +9,7 @@ from stepmine_conformance.alignment import align
 from stepmine_conformance.reference.blocks import net_from_document
 from stepmine_conformance.reference.pnml import write_pnml
 from stepmine_conformance.reference.read import read_reference
-from stepmine_conformance.spans import Span, parse_span
+from stepmine_conformance.spans import DurationRange, parse_span
 from stepmine_conformance.timing import TimeRules, rules_of
 
 GLUE = "{lasts: 0s-2min, steps: [g, wait: 20s-30s, {step: p, lasts: 3s-8s}], allow_anywhere: w}"
@@ -109,9 +109,9 @@ def test_a_yaml_file_gives_a_model_the_same_rules(tmp_path, model):
     net = read_reference(path)
     assert (net.files, net.not_filmed) == ((path, tmp_path / model), ("Glue",))
     assert rules_of(net) == [
-        (Span(0, 120), None, None),
-        (Span(20), "Press", "Glue"),
-        (Span(3, 8), "Press", None),
+        (DurationRange(0, 120), None, None),
+        (DurationRange(20), "Press", "Glue"),
+        (DurationRange(3, 8), "Press", None),
     ]
     assert told(timing(net, "Glue 0 5, Wipe 6 7, Press 17 19")) == [
         "too_soon Press 5-17",

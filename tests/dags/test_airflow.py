@@ -14,8 +14,8 @@ from playwright.sync_api import expect, sync_playwright
 from benchmarks.dag_runs import DagRun
 from stepmine.nightly.deployment import Deployment
 from stepmine.nightly.local_airflow import USER, local_airflow
-from stepmine.nightly.models import choose_model, current_model
-from stepmine.nightly.overview import night_rows
+from stepmine.nightly.models.registry import choose_model, current_model
+from stepmine.nightly.publishing.overview import night_rows
 from tests.dags.servers import prepare_nights, scheduled_nights
 from tests.plant import cases, configure, verdicts
 

@@ -14,7 +14,7 @@ from kubernetes import client, config, utils
 from benchmarks.dag_runs import DagRun, reload_dags, until
 from stepmine.nightly.deployment import Deployment
 from stepmine.nightly.local_airflow import local_airflow
-from stepmine.nightly.models import kept_models
+from stepmine.nightly.models.registry import kept_models
 from tests.dags.servers import S3, seaweed
 from tests.plant import configure, verdicts
 

@@ -4,8 +4,8 @@ import gzip
 import openpyxl
 import pytest
 
-from stepmine_eventlog import limits
 from stepmine_eventlog.errors import InputError, LimitError
+from stepmine_eventlog.files import limits
 from stepmine_eventlog.read import read_log
 from stepmine_eventlog.settings import ReadSettings
 

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from stepmine_ml.engines.segments import IGNORED, best_path, paint, runs
 from stepmine_ml.scoring import Pair, score
-from stepmine_ml.segments import IGNORED, best_path, paint, runs
 
 
 def pair(truth, found):

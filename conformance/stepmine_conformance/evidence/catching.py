@@ -9,11 +9,11 @@ import numpy as np
 
 from stepmine_conformance.automaton import Automaton
 from stepmine_conformance.evidence.calibration import Calibration
-from stepmine_conformance.evidence.false_peaks import false_peaks
 from stepmine_conformance.evidence.frames import IDLE, Frames, Labelled
 from stepmine_conformance.evidence.grammar import KINDS, Grammar
 from stepmine_conformance.evidence.lattice import lattice_of
 from stepmine_conformance.evidence.naming import named_reading
+from stepmine_conformance.evidence.null_scores import null_scores
 from stepmine_conformance.evidence.profile import Profile
 from stepmine_conformance.evidence.tuning import TUNING, Tuning
 from stepmine_conformance.evidence.weights import weights_of
@@ -29,7 +29,7 @@ _Edge = tuple[_Place, _Place]
 _OUTSIDE_THE_CASE = (IDLE, 0)
 
 
-class Outcome(NamedTuple):
+class CatchResult(NamedTuple):
     """What became of a planted fault."""
 
     caught: bool
@@ -51,7 +51,7 @@ class Catcher:
             own = set(_edges(video.segments))
             return self._order(own), len(own - self._usual)
 
-        self._calibration = Calibration(false_peaks(labelled, steps, self._profile, order_of), budget, tuning)
+        self._calibration = Calibration(null_scores(labelled, steps, self._profile, order_of), budget, tuning)
 
     def catches(
         self,
@@ -60,7 +60,7 @@ class Catcher:
         after: np.ndarray,
         stretch: tuple[int, int],
         kind: Kind | None,
-    ) -> Outcome | None:
+    ) -> CatchResult | None:
         """Whether an edit raises an alarm at its `stretch` of frames, of this `kind` if one is given.
 
         `before` and `after` are the labels. A step that was cut out must be the one that is found missing.
@@ -80,7 +80,7 @@ class Catcher:
                 caught = lost <= _counts(before) - _counts(np.array(reading, int).reshape(-1, 3))
         except LimitError:
             return None
-        return Outcome(caught, self._calibration.probability(strengths.max(), len(after)))
+        return CatchResult(caught, self._calibration.probability(strengths.max(), len(after)))
 
     def _strength_near(
         self, strengths: np.ndarray, after: np.ndarray, stretch: tuple[int, int], kind: Kind | None

@@ -20,7 +20,7 @@ _SHOWN_TOGETHER = 2
 
 
 @dataclass(frozen=True)
-class Finding:
+class FrameFinding:
     """A deviation in frames, before it has a time."""
 
     fault: Fault | None
@@ -30,7 +30,7 @@ class Finding:
     strength: float
     step: Step | None = None
 
-    def is_part_of(self, unknown: "Finding") -> bool:
+    def is_part_of(self, unknown: "FrameFinding") -> bool:
         """Whether this is only what the recogniser made of that unknown work."""
         return (
             unknown.first < (self.first + self.stop) / 2 < unknown.stop and self.strength <= unknown.strength
@@ -52,7 +52,7 @@ class Finding:
 
 def unknown_findings(
     frames: Frames, profile: Profile, strengths: np.ndarray, least: float
-) -> Iterator[Finding]:
+) -> Iterator[FrameFinding]:
     """The stretches of unknown work of at least this strength. `strengths` is frames x signs."""
     found = [
         (first, stop, float(strengths[stop - 1, sign]))
@@ -65,7 +65,7 @@ def unknown_findings(
         while found and found[0][0] <= stop:
             _, end, other = found.pop(0)
             stop, strength = max(stop, end), max(strength, other)
-        yield Finding(None, first, stop, strength)
+        yield FrameFinding(None, first, stop, strength)
 
 
 def named_reading(
@@ -83,7 +83,7 @@ def named_reading(
 
 def reading_findings(
     faults: Sequence[Fault], moves: Sequence[Move], reading: Sequence[Step], strengths: np.ndarray
-) -> list[Finding]:
+) -> list[FrameFinding]:
     """The faults of a reading, each with the greatest of the frames' `strengths` near it."""
     frames, steps_before = len(strengths), np.cumsum([0, *(move.seen is not None for move in moves)])
     # A fault shows where its own step ends, or the one after it.
@@ -102,5 +102,5 @@ def reading_findings(
             first = stop = reading[fault.step][0]
         else:  # it may yet have been done, unseen, at any time up to the end
             first, stop = reading[-1][1] if reading else 0, frames
-        findings.append(Finding(fault, first, stop, float(strength), step))
+        findings.append(FrameFinding(fault, first, stop, float(strength), step))
     return findings

@@ -13,12 +13,17 @@ from stepmine_conformance.deviations import Namer
 from stepmine_conformance.evidence.calibration import FEWEST_VIDEOS, Calibration
 from stepmine_conformance.evidence.coverage import blind_to, conforming_up_to
 from stepmine_conformance.evidence.detours import with_detours
-from stepmine_conformance.evidence.false_peaks import false_peaks
 from stepmine_conformance.evidence.frames import Frames, Labelled, Step
 from stepmine_conformance.evidence.grammar import KINDS, Grammar
 from stepmine_conformance.evidence.lattice import Lattice, lattice_of
-from stepmine_conformance.evidence.naming import Finding, named_reading, reading_findings, unknown_findings
+from stepmine_conformance.evidence.naming import (
+    FrameFinding,
+    named_reading,
+    reading_findings,
+    unknown_findings,
+)
 from stepmine_conformance.evidence.nearby import part_near
+from stepmine_conformance.evidence.null_scores import null_scores
 from stepmine_conformance.evidence.profile import Profile
 from stepmine_conformance.evidence.tuning import TUNING, Tuning
 from stepmine_conformance.evidence.weights import weights_of
@@ -33,7 +38,7 @@ HARDLY_SEEN = 0.3
 """A step is hardly seen if the recogniser gives it less than this, on average, while it is being done."""
 
 
-class Weigher:
+class CaseScorer:
     """Judges the cases of one model against one reference."""
 
     def __init__(
@@ -57,7 +62,7 @@ class Weigher:
         self._profile = Profile(labelled, len(steps) + 1, tuning)
         self._conforming_up_to = conforming_up_to(self._net, faintest_skips or {})
         self.calibration = Calibration(
-            false_peaks(labelled, steps, self._profile, self._order_of), budget, tuning
+            null_scores(labelled, steps, self._profile, self._order_of), budget, tuning
         )
 
     def judge(self, frames: Frames, recognised: Sequence[Step], start_s: float = 0) -> Judgement:
@@ -115,7 +120,7 @@ class Weigher:
 
     def _findings(
         self, frames: Frames, lattice: Lattice, grammar: Grammar, strengths: np.ndarray, least: float
-    ) -> list[Finding]:
+    ) -> list[FrameFinding]:
         """What reaches the `least` strength, in the order of time. One has the case's own strength."""
         of_order, of_signs = np.split(strengths, [len(KINDS)], axis=1)
         found = list(unknown_findings(frames, self._profile, of_signs, least))

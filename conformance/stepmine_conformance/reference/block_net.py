@@ -5,7 +5,7 @@ from itertools import count
 
 from stepmine_conformance.net import MAX_TRANSITIONS, Net, Rounds, Transition
 from stepmine_conformance.reference.syntax import Syntax
-from stepmine_conformance.spans import Span
+from stepmine_conformance.spans import DurationRange
 from stepmine_eventlog.errors import LimitError
 
 BLOCKS = ("optional", "one_of", "any_order", "repeat", "step", "wait")
@@ -17,7 +17,7 @@ _BESIDE = {"between": "repeat", "times": "repeat", "lasts": "step"}
 
 def net_of_blocks(steps: object, name: str, syntax: Syntax) -> Net:
     """The net of what a reference has under `steps`."""
-    builder = _Builder(syntax)
+    builder = _BlockBuilder(syntax)
     builder.add(steps, "start", "end", "steps")
     net = Net(name, tuple(builder.transitions), ("start",), ("end",), rounds=tuple(builder.rounds))
     # One of the copies of a wait that is repeated may lack a neighbour, as after the last round.
@@ -27,7 +27,7 @@ def net_of_blocks(steps: object, name: str, syntax: Syntax) -> Net:
     return net
 
 
-class _Builder:
+class _BlockBuilder:
     """Lays blocks between two places. No block leads back into its entry or out of its exit."""
 
     def __init__(self, syntax: Syntax) -> None:
@@ -124,7 +124,11 @@ class _Builder:
         return [(item, f"{where} > item {number}") for number, item in enumerate(node, 1)]
 
     def _join(
-        self, inputs: list[str], outputs: list[str], label: str | None = None, takes: Span | None = None
+        self,
+        inputs: list[str],
+        outputs: list[str],
+        label: str | None = None,
+        takes: DurationRange | None = None,
     ) -> None:
         if len(self.transitions) == MAX_TRANSITIONS:
             raise LimitError(

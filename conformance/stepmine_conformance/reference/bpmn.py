@@ -8,7 +8,7 @@ from pathlib import Path
 import networkx as nx
 
 from stepmine_conformance.net import MAX_TRANSITIONS, Net, Rounds, Transition
-from stepmine_conformance.reference.bpmn_diagram import Flow, Node, read_process, refuse
+from stepmine_conformance.reference.bpmn_diagram import Node, SequenceFlow, read_process, refuse
 from stepmine_conformance.reference.bpmn_rules import Rule, plain_net
 from stepmine_eventlog.errors import InputError, LimitError
 
@@ -22,7 +22,7 @@ _THROWN = ("error", "escalation", "cancel")
 def read_bpmn(path: Path) -> Net:
     """The net of a BPMN 2.0 file's one working process."""
     process = read_process(path)
-    builder = _Builder(path)
+    builder = _BpmnBuilder(path)
     start, end = builder.place("the start"), builder.place("the end")
     builder.subprocess(process, start, end, parent=None, handlers={})
     builder.add_inclusive_joins()
@@ -46,14 +46,14 @@ class _Scope:
     places: set[str] = field(default_factory=set)
     """Those of the scopes inside it too."""
     ends: set[str] = field(default_factory=set)
-    before: dict[Node | Flow, str] = field(default_factory=dict)
+    before: dict[Node | SequenceFlow, str] = field(default_factory=dict)
     """Where a token waits for a node or, at a join, on one of its flows."""
-    bypass: dict[Flow, Flow] = field(default_factory=dict)
+    bypass: dict[SequenceFlow, SequenceFlow] = field(default_factory=dict)
     """For a branch of an inclusive split, its flow into the matching join."""
     repeated: set[Node] = field(default_factory=set)
 
 
-class _Builder:
+class _BpmnBuilder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.transitions: list[Transition] = []
@@ -234,7 +234,7 @@ class _Builder:
                 self._join_rules[self.move(node, filled, [joined])] = Rule(waits_for=frozenset(waits_for))
 
 
-def _entrances(node: Node) -> Sequence[Node | Flow]:
+def _entrances(node: Node) -> Sequence[Node | SequenceFlow]:
     """A join keeps its incoming flows apart. At any other node they merge."""
     return node.incoming if node.kind in _JOINS and node.incoming else [node]
 
@@ -243,7 +243,7 @@ def _subsets(items: Sequence, least: int = 1) -> Iterator[tuple]:
     return (chosen for size in range(least, len(items) + 1) for chosen in combinations(items, size))
 
 
-def _choices(node: Node) -> Iterator[Sequence[Flow]]:
+def _choices(node: Node) -> Iterator[Sequence[SequenceFlow]]:
     """Each set of outgoing flows that a node may take."""
     if node.kind in ("exclusiveGateway", "eventBasedGateway"):
         yield from ([flow] for flow in node.outgoing)
@@ -259,7 +259,7 @@ def _choices(node: Node) -> Iterator[Sequence[Flow]]:
                 yield taken
 
 
-def _matching_join(split: Node, graph: nx.MultiDiGraph) -> dict[Flow, Flow]:
+def _matching_join(split: Node, graph: nx.MultiDiGraph) -> dict[SequenceFlow, SequenceFlow]:
     """Each branch's last flow, if the branches stay apart until one inclusive join closes them all."""
     dominators = nx.immediate_dominators(graph, split)
     for join in (node for node in graph if dominators.get(node) is split and node is not split):

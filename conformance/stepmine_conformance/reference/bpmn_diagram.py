@@ -6,8 +6,8 @@ from typing import NoReturn
 from xml.etree.ElementTree import Element
 
 from stepmine_conformance.reference.titles import title_of
-from stepmine_eventlog.documents import read_xml
 from stepmine_eventlog.errors import InputError, LimitError
+from stepmine_eventlog.files.documents import read_xml
 from stepmine_eventlog.names import listed, tidy
 
 MAX_NODES = 2_000
@@ -21,7 +21,7 @@ _GATEWAYS = {f"{kind}Gateway" for kind in ("exclusive", "inclusive", "parallel",
 
 
 @dataclass(eq=False)
-class Flow:
+class SequenceFlow:
     """A sequence flow."""
 
     source: "Node"
@@ -39,8 +39,8 @@ class Node:
     name: str
     title: str
     """What messages call it."""
-    incoming: list[Flow] = field(default_factory=list)
-    outgoing: list[Flow] = field(default_factory=list)
+    incoming: list[SequenceFlow] = field(default_factory=list)
+    outgoing: list[SequenceFlow] = field(default_factory=list)
     inside: list["Node"] = field(default_factory=list)
     """The content of an expanded subprocess."""
     rounds: tuple[int, int | None] = (1, 1)
@@ -68,7 +68,7 @@ def read_process(path: Path) -> Node:
     root = read_xml(path)
     if _tag(root) != "definitions":
         raise InputError(f"{path}: this is not a BPMN 2.0 file. Export the diagram as BPMN 2.0 XML.")
-    reader = _Reader(path, root)
+    reader = _DiagramReader(path, root)
     called = {_id(call.get("calledElement")) for call in root.iterfind(".//{*}callActivity")}
     pools = {_id(pool.get("processRef")): pool.get("name") for pool in root.iterfind(".//{*}participant")}
     working = [one for one in reader.processes.values() if any(_tag(part) in _ACTIVITIES for part in one)]
@@ -109,7 +109,7 @@ def _title(element: Element) -> str:
     return f'the {_tag(element)} "{name}"' if name else f"the {_tag(element)} with id {element.get('id')}"
 
 
-class _Reader:
+class _DiagramReader:
     def __init__(self, path: Path, root: Element) -> None:
         self.path = path
         self.processes = {
@@ -146,7 +146,7 @@ class _Reader:
 
         defaults = {element.get("default") for element in elements.values()} - {None}
         flows = [
-            Flow(
+            SequenceFlow(
                 find(flow, "sourceRef"),
                 find(flow, "targetRef"),
                 conditional=flow.find("{*}conditionExpression") is not None,
@@ -162,7 +162,7 @@ class _Reader:
                     refuse(
                         self.path, node.title, "links to nothing. Give a catching link event the same name."
                     )
-                flows.append(Flow(node, catchers[node.code]))
+                flows.append(SequenceFlow(node, catchers[node.code]))
         for flow in flows:
             flow.source.outgoing.append(flow)
             flow.target.incoming.append(flow)

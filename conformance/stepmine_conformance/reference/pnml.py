@@ -8,9 +8,9 @@ from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
 
 from stepmine_conformance.net import MAX_TOKENS, MAX_TRANSITIONS, Net, Transition
 from stepmine_conformance.reference.titles import title_of
-from stepmine_eventlog.atomic import whole_file
-from stepmine_eventlog.documents import read_xml
 from stepmine_eventlog.errors import InputError, LimitError
+from stepmine_eventlog.files.atomic import whole_file
+from stepmine_eventlog.files.documents import read_xml
 from stepmine_eventlog.names import tidy
 
 INVISIBLE = "$invisible$"

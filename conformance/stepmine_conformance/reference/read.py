@@ -7,8 +7,8 @@ from stepmine_conformance.net import MAX_TRANSITIONS, Net, Rounds, TimeRule
 from stepmine_conformance.reference.blocks import net_from_document
 from stepmine_conformance.reference.pnml import read_pnml
 from stepmine_conformance.reference.soundness import check_soundness
-from stepmine_eventlog.documents import read_xml, read_yaml
 from stepmine_eventlog.errors import InputError, LimitError
+from stepmine_eventlog.files.documents import read_xml, read_yaml
 from stepmine_eventlog.names import step_key, tidy
 
 _YAML = (".yaml", ".yml")

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import NoReturn
 
-from stepmine_conformance.spans import Span, parse_span
+from stepmine_conformance.spans import DurationRange, parse_span
 from stepmine_eventlog.errors import InputError
 from stepmine_eventlog.names import tidy
 
@@ -36,7 +36,7 @@ class Syntax:
             self.refuse(where, f'"{text[:80]}" is no number of rounds. {remedy}')
         return int(found[1]), int(found[3] or found[1])
 
-    def span(self, node: object, where: str) -> Span:
+    def span(self, node: object, where: str) -> DurationRange:
         text = self._range(node, where, least="0")
         if not (span := parse_span(text)):
             self.refuse(

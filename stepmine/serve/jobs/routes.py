@@ -18,7 +18,7 @@ from stepmine_eventlog.errors import StepmineError
 router = APIRouter(prefix="/api/job")
 
 
-class Job(BaseModel):
+class JobAnswer(BaseModel):
     status: Status | None
     bar: Bar | None
     suggested_at_s: float | None
@@ -30,15 +30,15 @@ class Wanted(BaseModel):
 
 
 @router.get("")
-def follow(project: Station) -> Job:
+def follow(project: Station) -> JobAnswer:
     files = JobFiles(work_of(project))
     status = files.status()
     bar, suggested = files.bar() if status and status.state == "running" else None, file_of(project).stat()
-    return Job(status=status, bar=bar, suggested_at_s=suggested.modified_s if suggested else None)
+    return JobAnswer(status=status, bar=bar, suggested_at_s=suggested.modified_s if suggested else None)
 
 
 @router.post("")
-def start(request: Request, project: Station, wanted: Wanted) -> Job:
+def start(request: Request, project: Station, wanted: Wanted) -> JobAnswer:
     in_airflow = request.app.state.host.airflow_path is not None
     if in_airflow and wanted.kind != "suggest":
         raise HTTPException(400, "In Airflow, the DAGs train and check. Trigger one of them.")
@@ -65,7 +65,7 @@ def start(request: Request, project: Station, wanted: Wanted) -> Job:
 
 
 @router.post("/stop")
-def stop(project: Station) -> Job:
+def stop(project: Station) -> JobAnswer:
     with FileLock(work_of(project) / "start.lock"):
         JobFiles(work_of(project)).stop.touch()
     return follow(project)

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from stepmine.storage.places import locate
 from stepmine.storage.records import read_record, write_record
-from stepmine_eventlog.records import Record
+from stepmine_eventlog.files.records import Record
 
 Kind = Literal["suggest", "train", "check"]
 _BAR = "\x1e"

@@ -7,8 +7,8 @@ from tqdm import tqdm
 
 import stepmine
 from stepmine.nightly.deployment import Deployment
-from stepmine.nightly.models import fetched_model, kept_models
-from stepmine.nightly.revisions import MODEL
+from stepmine.nightly.models.registry import fetched_model, kept_models
+from stepmine.nightly.models.revisions import MODEL
 from stepmine.project.plant import check_station, recognize_station, report_plant
 from stepmine.recognition.recognize import recognize
 from stepmine.recordings.videos import name_videos

@@ -25,7 +25,7 @@ class ChangedMeanwhileError(InputError):
         )
 
 
-class Span(BaseModel, frozen=True):
+class LabelSpan(BaseModel, frozen=True):
     """A step, or time to `ignore`."""
 
     activity: Name
@@ -42,15 +42,15 @@ class Span(BaseModel, frozen=True):
 class Labels(BaseModel, frozen=True):
     """Time that is neither in a span nor unlabelled is idle."""
 
-    spans: tuple[Span, ...] = ()
+    spans: tuple[LabelSpan, ...] = ()
     unlabelled: tuple[Stretch, ...] = ()
     """What nobody has looked at yet. Training leaves it out."""
     person: str = ""
 
 
 class Edit(BaseModel, frozen=True):
-    remove: tuple[Span, ...] = ()
-    add: tuple[Span, ...] = ()
+    remove: tuple[LabelSpan, ...] = ()
+    add: tuple[LabelSpan, ...] = ()
     seen: tuple[Stretch, ...] = ()
     """Stretches that are no longer unlabelled."""
     unseen: tuple[Stretch, ...] = ()
@@ -83,7 +83,7 @@ class Edit(BaseModel, frozen=True):
         return Labels(spans=spans, unlabelled=unlabelled, person=person)
 
 
-def _stretches(spans: Iterable[Span]) -> list[Stretch]:
+def _stretches(spans: Iterable[LabelSpan]) -> list[Stretch]:
     return [(span.start_s, span.end_s) for span in spans]
 
 

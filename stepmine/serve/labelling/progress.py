@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from stepmine.nightly.deployment import Deployment
-from stepmine.nightly.revisions import MODEL
+from stepmine.nightly.models.revisions import MODEL
 from stepmine.recordings.matching import Matcher, at_station
 from stepmine.recordings.recording import Recording
 from stepmine.serve.labelling.edits import Labels
@@ -22,7 +22,7 @@ from stepmine_eventlog.names import step_key
 from stepmine_eventlog.table import IGNORE
 from stepmine_ml.model import CARD, Model
 from stepmine_ml.scoring import Scores, StepScore
-from stepmine_ml.suspects import SuspectLabel
+from stepmine_ml.training.label_errors import SuspectLabel
 
 ENOUGH_TO_SUGGEST, _ENOUGH_TO_TRAIN = 3, 25
 _DOUBTFUL = 0.8

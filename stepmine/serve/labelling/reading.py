@@ -10,7 +10,7 @@ from stepmine.nightly.deployment import Deployment
 from stepmine.recordings.matching import Matcher, at_station
 from stepmine.recordings.recording import Recording, recordings_of
 from stepmine.recordings.videos import is_video, name_videos
-from stepmine.serve.labelling.edits import Labels, Span, without
+from stepmine.serve.labelling.edits import Labels, LabelSpan, without
 from stepmine.serve.labelling.typed import TypedTable
 from stepmine.training.labelling import load_labels
 from stepmine_eventlog.errors import InputError
@@ -24,9 +24,9 @@ _HEADER = "video,activity,start_s,end_s,person\n"
 
 
 @dataclass(frozen=True)
-class Row:
+class LabelRow:
     number: int
-    span: Span
+    span: LabelSpan
     is_unlabelled: bool
     person: str
 
@@ -35,9 +35,9 @@ class Row:
 class LabelFile:
     table: TypedTable
     recordings: tuple[Recording, ...]
-    rows: dict[str, list[Row]]
+    rows: dict[str, list[LabelRow]]
     """By recording, for those that have any."""
-    strays: dict[str, list[Row]]
+    strays: dict[str, list[LabelRow]]
     """By the video's name as typed, the rows that fit no recording."""
 
     def labels(self, name: str) -> Labels | None:
@@ -90,13 +90,13 @@ def _parse(content: bytes, path: Path, recordings: tuple[Recording, ...], read: 
         of_video[recording.video.address].append(recording)
     own = {table.column(*roles) for roles in (("video", "case_id"), ("activity",), ("station",))}
     own |= {table.column(edge + unit) for edge in ("start", "end") for unit in ("_s", "", "_ms", "_frame")}
-    rows, strays = defaultdict[str, list[Row]](list), defaultdict[str, list[Row]](list)
+    rows, strays = defaultdict[str, list[LabelRow]](list), defaultdict[str, list[LabelRow]](list)
     for label in found.itertuples():
         cells = table.cells(label.row).items()
         others = {table.header[at]: cell for at, cell in cells if at not in own and at < len(table.header)}
         is_unlabelled = bool(others.pop(UNLABELLED, "")) and label.activity == IGNORE
-        span = Span(activity=label.activity, start_s=label.start_s, end_s=label.end_s, cells=others)
+        span = LabelSpan(activity=label.activity, start_s=label.start_s, end_s=label.end_s, cells=others)
         fitting = at_station(of_video.get(label.address, []), label.station)
         home = rows[fitting[0].name] if len(fitting) == 1 else strays[label.video]
-        home.append(Row(label.row, span, is_unlabelled, label.person))
+        home.append(LabelRow(label.row, span, is_unlabelled, label.person))
     return LabelFile(table, recordings, dict(rows), dict(strays))

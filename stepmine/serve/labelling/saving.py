@@ -7,11 +7,11 @@ from filelock import FileLock
 
 from stepmine.nightly.deployment import Deployment
 from stepmine.recordings.recording import Recording
-from stepmine.serve.labelling.edits import Edit, Labels, Span
-from stepmine.serve.labelling.reading import LABELS, UNLABELLED, LabelFile, Row, parse, read_label_file
+from stepmine.serve.labelling.edits import Edit, Labels, LabelSpan
+from stepmine.serve.labelling.reading import LABELS, UNLABELLED, LabelFile, LabelRow, parse, read_label_file
 from stepmine.serve.work import work_of
-from stepmine_eventlog.atomic import whole_file
 from stepmine_eventlog.errors import InputError
+from stepmine_eventlog.files.atomic import whole_file
 from stepmine_eventlog.labels import SLACK_S
 from stepmine_eventlog.table import IGNORE
 
@@ -34,7 +34,7 @@ def save(project: Deployment, recording: Recording, edit: Edit, duration_s: floa
         is_untouched = not labels.spans and labels.unlabelled == untouched(duration_s).unlabelled
         wanted = None if is_untouched else labels
         try:
-            content = _Writer(file, recording, project).content(wanted)
+            content = _RowWriter(file, recording, project).content(wanted)
         except UnicodeEncodeError as error:
             raise InputError(
                 f'{path}: its encoding cannot hold "{error.object[error.start]}". '
@@ -59,7 +59,7 @@ def _meaning(file: LabelFile, changed: dict[str, Labels | None] | None = None) -
     return ours, {name: [row.span.key for row in rows] for name, rows in file.strays.items()}
 
 
-class _Writer:
+class _RowWriter:
     """Lays one recording's rows out under the table's own columns, and adds those that it lacks."""
 
     def __init__(self, file: LabelFile, recording: Recording, project: Deployment) -> None:
@@ -95,8 +95,8 @@ class _Writer:
         is_same_person = not self._old or self._old[0].person == labels.person
         typed = {(row.span.key, row.is_unlabelled): row for row in self._old}
         spans = [(span, False) for span in labels.spans]
-        spans += [(Span(activity=IGNORE, start_s=a, end_s=b), True) for a, b in labels.unlabelled]
-        spans = spans or [(Span(activity=IGNORE, start_s=0, end_s=0), False)]
+        spans += [(LabelSpan(activity=IGNORE, start_s=a, end_s=b), True) for a, b in labels.unlabelled]
+        spans = spans or [(LabelSpan(activity=IGNORE, start_s=0, end_s=0), False)]
         # The person may have been typed on one row alone, and that row may be gone.
         rows: list[str | dict[int, str]] = []
         for span, is_unlabelled in sorted(spans, key=lambda pair: pair[0].key):
@@ -111,17 +111,17 @@ class _Writer:
             )
         return rows
 
-    def _with_seconds(self, row: Row) -> dict[int, str]:
+    def _with_seconds(self, row: LabelRow) -> dict[int, str]:
         return self._table.cells(row.number) | ({} if self._in_seconds else self._times(row.span))
 
-    def _times(self, span: Span) -> dict[int, str]:
+    def _times(self, span: LabelSpan) -> dict[int, str]:
         texts = (f"{time_s:.2f}".rstrip("0").rstrip(".") for time_s in (span.start_s, span.end_s))
         return {
             at: text.replace(".", self._mark)
             for at, text in zip((self._start, self._end), texts, strict=True)
         }
 
-    def _new_cells(self, span: Span, is_unlabelled: bool) -> dict[int, str]:
+    def _new_cells(self, span: LabelSpan, is_unlabelled: bool) -> dict[int, str]:
         first = self._table.cells(self._old[0].number) if self._old else {}
         names = [at for role in ("video", "case_id") if (at := self._table.column(role)) is not None]
         cells = {at: first.get(at, self._recording.video.file_name) for at in names}

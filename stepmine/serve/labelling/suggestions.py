@@ -11,7 +11,7 @@ from stepmine.recordings.run import Run
 from stepmine.serve.work import work_of
 from stepmine.storage.places import Location, locate
 from stepmine.storage.records import read_record, write_record
-from stepmine_eventlog.records import DamagedRecordError, Record
+from stepmine_eventlog.files.records import DamagedRecordError, Record
 
 
 class Suggested(BaseModel, frozen=True):

@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
-from stepmine_eventlog.columns import roles_of
-from stepmine_eventlog.formulas import shield, unshield
 from stepmine_eventlog.read import read_sheet
 from stepmine_eventlog.settings import ReadSettings
-from stepmine_eventlog.step_tables import lacks
+from stepmine_eventlog.tables.columns import roles_of
+from stepmine_eventlog.tables.formulas import shield, unshield
+from stepmine_eventlog.tables.step_tables import lacks
 
 _BYTE_ORDER_MARK = "\ufeff"
 

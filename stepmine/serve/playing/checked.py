@@ -21,8 +21,8 @@ _QUICK_TO_HASH = 200 << 20
 def checked_footage(served: Report, recording: str) -> Footage:
     """Only a video that the report names can be asked for."""
     project, night = served.project, served.night
-    fates = night.fates() if night else None
-    stages = night / fates.check if night and fates else served.folder
+    statuses = night.statuses() if night else None
+    stages = night / statuses.check if night and statuses else served.folder
     stage = (stages / Gathered.path(Path()).as_posix()).stat()
     manifest = _manifest(stage) if stage else None
     found = next((one for one in manifest.recordings if one.name == recording), None) if manifest else None
@@ -32,7 +32,7 @@ def checked_footage(served: Report, recording: str) -> Footage:
     origin = (night.plan_file if night else project.locate("run") / MANIFEST).stat()
     read_s = min((origin or stage).modified_s, stage.modified_s)
     refuse_pictures(project.settings.report, read_s)
-    if origin is None or (fates and any(part.video.address in fates.kept for part in found.parts)):
+    if origin is None or (statuses and any(part.video.address in statuses.kept for part in found.parts)):
         read_s = 0
     blank = tuple(chain(manifest.camera.blank.values(), project.settings.camera.blank.values()))
     if found.is_unlike and blank:

@@ -6,10 +6,10 @@ from contextlib import contextmanager, suppress
 from functools import lru_cache
 
 from stepmine.storage.places import Local, Location, StoredFile
-from stepmine_ml.clock import SLACK_S
-from stepmine_ml.container import VideoError
-from stepmine_ml.timeline import Timeline, stated_timeline, timeline_of
-from stepmine_ml.video import Sampler
+from stepmine_ml.video.container import VideoError
+from stepmine_ml.video.packet_index import PacketIndex, stated_timeline, timeline_of
+from stepmine_ml.video.reader import Sampler
+from stepmine_ml.video.timestamps import SLACK_S
 
 _QUICK_TO_READ = 16 << 20
 _one_at_a_time = threading.Lock()
@@ -28,7 +28,7 @@ def length_of(video: Location) -> tuple[float, float]:
     return timeline.promised_s + timeline.period_s * bool(len(timeline.stamps_s)), timeline.period_s
 
 
-def _timeline(video: Location) -> Timeline:
+def _timeline(video: Location) -> PacketIndex:
     if (file := video.stat()) is None:
         raise VideoError("The file is gone. Put it back to play it.")
     return _clock_of(file).timeline

@@ -9,7 +9,7 @@ import cv2
 
 from stepmine.recordings.recording import Part, Recording
 from stepmine.serve.playing.opening import length_of, sampled
-from stepmine_ml.picture import Camera, View
+from stepmine_ml.camera.picture import Camera, View
 from stepmine_ml.settings import Region
 
 _LONGER_SIDE = 960

@@ -10,7 +10,7 @@ from fastapi.responses import StreamingResponse
 
 from stepmine.serve.playing.pictures import Footage, Picture
 from stepmine_eventlog.errors import StepmineError
-from stepmine_ml.container import MAX_HOURS
+from stepmine_ml.video.container import MAX_HOURS
 
 _Time = Annotated[float, Query(ge=0, le=MAX_HOURS * 3600 * 31)]
 

@@ -9,14 +9,14 @@ from typing import Protocol
 from stepmine.api.stages import Destination
 from stepmine.checking.job import Job
 from stepmine.checking.results import Compared, Gathered, Judged
-from stepmine.nightly.reopening import reopened
+from stepmine.nightly.running.reopening import reopened
 from stepmine.project.plant import report_plant
 from stepmine.serve.reports import Served
 from stepmine.storage.places import Location, locate
 from stepmine.storage.retention import CLIPS
 
 
-class Inputs(Protocol):
+class ReportInputs(Protocol):
     """A published night gives these from a passing copy, and a project's own report from its folder."""
 
     @property
@@ -41,7 +41,7 @@ def reviews_of(served: Served) -> Location:
     return project.store.reviews / served.night.name if served.night else project.locate("corrections")
 
 
-def opened(served: Served) -> AbstractContextManager[Inputs]:
+def opened(served: Served) -> AbstractContextManager[ReportInputs]:
     return reopened(served.project, served.night) if served.night else nullcontext(_OwnReport(served))
 
 

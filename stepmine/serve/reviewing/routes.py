@@ -15,8 +15,8 @@ from stepmine.reviews.entries import Entry
 from stepmine.reviews.files import read_entries, save_entries
 from stepmine.serve.pages import root_of
 from stepmine.serve.reports import PAGE, Report, Served
-from stepmine.serve.reviewing.following import Follower
 from stepmine.serve.reviewing.inputs import reviews_of
+from stepmine.serve.reviewing.live_report import Follower
 from stepmine.serve.visit import Author, Who
 from stepmine.storage.places import StoredFile
 from stepmine_eventlog.errors import InputError

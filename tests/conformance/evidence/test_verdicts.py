@@ -9,9 +9,9 @@ from stepmine_conformance.evidence import verdicts
 from stepmine_conformance.evidence.calibration import Calibration, Peaks
 from stepmine_conformance.evidence.coverage import not_covered
 from stepmine_conformance.evidence.tuning import Tuning
-from stepmine_conformance.evidence.verdicts import Weigher
+from stepmine_conformance.evidence.verdicts import CaseScorer
 from stepmine_conformance.reference.blocks import net_from_document
-from stepmine_ml.segments import decode_steps
+from stepmine_ml.engines.segments import decode_steps
 from tests.simulated import FPS, STEPS, film, with_slip
 
 PLAIN = "[a, b, c, d, e, f]"
@@ -19,14 +19,14 @@ RICH = "[a, {repeat: [b, optional: x], between: c}, any_order: [d, one_of: [e, [
 RICH_CASES = ["abde", "abxcbed", "abcbcbxdfa", "abfda", "abcbfad"]
 
 
-def weigher(reference=PLAIN, traces=("abcdef",), videos=25, budget=0.05, noise=1.0, phases=False):
+def scorer(reference=PLAIN, traces=("abcdef",), videos=25, budget=0.05, noise=1.0, phases=False):
     labelled = [film(traces[n % len(traces)], 1000 + n, noise, phases).labelled for n in range(videos)]
-    return Weigher(net_from_document(yaml.safe_load(reference), "r"), STEPS, FPS, labelled, budget)
+    return CaseScorer(net_from_document(yaml.safe_load(reference), "r"), STEPS, FPS, labelled, budget)
 
 
-def judge(weigher, video):
+def judge(scorer, video):
     steps = decode_steps(video.probabilities, 3)[:, :3].astype(int).tolist()
-    return weigher.judge(getattr(video, "frames", video), steps)
+    return scorer.judge(getattr(video, "frames", video), steps)
 
 
 def named(judgement):
@@ -46,14 +46,14 @@ def named(judgement):
     ],
 )
 def test_deviations_are_found_and_named_though_no_labelled_video_has_them(trace, deviations):
-    assert named(judge(weigher(traces=("abcdef",) * 4 + ("abcdefx",)), film(trace, 0))) == [
+    assert named(judge(scorer(traces=("abcdef",) * 4 + ("abcdefx",)), film(trace, 0))) == [
         "deviates",
         *deviations,
     ]
 
 
 def test_a_swap_is_named_as_one_though_a_skip_needs_less_evidence():
-    plain, video = weigher(), film("acbdef", 0)
+    plain, video = scorer(), film("acbdef", 0)
     plain.calibration = Calibration(Peaks(np.tile([-20, 3.0, -20, -20], (25, 1)), 6, 25, 6), 0.05, Tuning())
     faint = replace(video, probabilities=0.7 * video.probabilities + 0.15 * np.eye(8)[[0, 7]].sum(axis=0))
     assert named(judge(plain, faint)) == ["deviates", "out_of_order c"]
@@ -61,7 +61,7 @@ def test_a_swap_is_named_as_one_though_a_skip_needs_less_evidence():
 
 def test_a_deviation_has_its_time_and_a_slip_beside_it_is_not_listed():
     video = film("abcef", 0)
-    found = judge(weigher(), with_slip(video, "f", 14))
+    found = judge(scorer(), with_slip(video, "f", 14))
     assert named(found) == ["deviates", "missing d"]
     assert found.deviations[0].at_s == pytest.approx(video.segments[3, 0] / FPS, abs=1)
 
@@ -69,7 +69,7 @@ def test_a_deviation_has_its_time_and_a_slip_beside_it_is_not_listed():
 @pytest.mark.parametrize("whole_states", [300, 0], ids=["whole", "nearby"])
 def test_choice_loops_concurrency_and_repeated_labels(monkeypatch, whole_states):
     monkeypatch.setattr(verdicts, "MAX_WHOLE_STATES", whole_states)
-    rich = weigher(RICH, RICH_CASES)
+    rich = scorer(RICH, RICH_CASES)
     for trace in [*RICH_CASES, "abxcbxcbcbcbed"]:
         assert named(judge(rich, with_slip(film(trace, 0), "e", 14))) == ["conforms"]
     assert named(judge(rich, film("abxbde", 0))) == ["deviates", "missing c"]
@@ -79,14 +79,14 @@ def test_choice_loops_concurrency_and_repeated_labels(monkeypatch, whole_states)
 
 def test_a_reference_with_too_many_states_to_list(monkeypatch):
     monkeypatch.setattr(states, "MAX_MARKINGS", 10)
-    wide = weigher("[any_order: [a, b, c, d, e, f]]", videos=8)
+    wide = scorer("[any_order: [a, b, c, d, e, f]]", videos=8)
     assert named(judge(wide, film("fbdcae", 0))) == ["conforms"]
     assert named(judge(wide, film("fbcae", 0))) == ["deviates", "missing d"]
 
 
 @pytest.mark.parametrize("budget", [0.05, 0.2])
 def test_false_alarms_keep_to_the_budget_where_most_traces_hold_a_slip(budget):
-    noisy = weigher(budget=budget, noise=2.5, videos=40)
+    noisy = scorer(budget=budget, noise=2.5, videos=40)
     videos = [film("abcdef", seed, 2.5) for seed in range(200)]
     assert np.mean([len(decode_steps(video.probabilities, 3)) != 6 for video in videos]) > 0.5
     assert (
@@ -119,17 +119,17 @@ def test_one_wild_peak_among_few_does_not_silence_its_kind():
 
 
 def test_with_few_videos_it_is_unsure_and_says_why():
-    few = weigher(videos=2)
+    few = scorer(videos=2)
     found = judge(few, film("abdef", 0))
     assert named(found) == ["unsure", "missing c"]
     assert "Too few labelled videos" in found.reason
     assert "Only 2 labelled videos" in few.notes[-1]
     assert judge(few, film("abcdef", 0)).verdict == "conforms"
-    assert judge(weigher(videos=0), film("abdef", 0)).verdict == "unsure"
+    assert judge(scorer(videos=0), film("abdef", 0)).verdict == "unsure"
 
 
 def test_no_case_conforms_that_needs_a_step_which_the_model_never_learnt():
-    blind = weigher("[a, b, one_of: [[c, Sign], x], d, e, f]", ["abcdef", "abxdef"])
+    blind = scorer("[a, b, one_of: [[c, Sign], x], d, e, f]", ["abcdef", "abxdef"])
     found = judge(blind, film("abcdef", 0))
     assert (found.verdict, found.p_deviates) == ("unchecked", None)
     assert '"Sign"' in found.reason
@@ -140,7 +140,7 @@ def test_no_case_conforms_that_needs_a_step_which_the_model_never_learnt():
 
 
 def test_steps_that_are_not_filmed_are_excused_whether_learnt_or_not():
-    excused = weigher("{steps: [a, b, c, Sign, d, e, f], not_filmed: [Sign, e]}")
+    excused = scorer("{steps: [a, b, c, Sign, d, e, f], not_filmed: [Sign, e]}")
     assert [judge(excused, film(trace, 0)).verdict for trace in ("abcdef", "abcdf")] == ["conforms"] * 2
     assert excused.notes == []
 
@@ -149,7 +149,7 @@ def test_steps_that_are_not_filmed_are_excused_whether_learnt_or_not():
 def test_no_case_conforms_that_looks_like_the_planted_skips_of_most_steps(faint, verdict):
     labelled = [film("abcdef", 1000 + n).labelled for n in range(25)]
     faintest = dict.fromkeys("abcdef", 0.9) | dict.fromkeys(faint, 0.001)
-    weak = Weigher(net_from_document(list("abcdef"), "r"), STEPS, FPS, labelled, 0.05, faintest)
+    weak = CaseScorer(net_from_document(list("abcdef"), "r"), STEPS, FPS, labelled, 0.05, faintest)
     found = judge(weak, film("abcdef", 0))
     assert (found.verdict, "a skipped step often looks no worse" in found.reason) == (
         verdict,
@@ -167,14 +167,14 @@ def test_the_steps_that_are_not_covered():
 @pytest.mark.parametrize("order", ["aebcdf", "abcdfe", "fedcba", "abdef", "abxcdef"])
 def test_alarms_need_no_labelled_video_that_follows_todays_reference(monkeypatch, whole_states, order):
     monkeypatch.setattr(verdicts, "MAX_WHOLE_STATES", whole_states)
-    changed = weigher(str(list(order)), ["abcdef"] * 9 + ["xabcdef"], videos=22)
+    changed = scorer(str(list(order)), ["abcdef"] * 9 + ["xabcdef"], videos=22)
     assert changed.calibration.is_backed
     assert judge(changed, film(order, 0)).verdict == "conforms"
     assert named(judge(changed, film(order.replace("d", ""), 0))) == ["deviates", "missing d"]
 
 
 def test_the_stretch_to_look_at_shows_both_swapped_steps_and_a_case_to_its_end():
-    plain, swapped, short = weigher(), film("abdcef", 0), film("abcde", 0)
+    plain, swapped, short = scorer(), film("abdcef", 0), film("abcde", 0)
     (swap,) = judge(plain, swapped).deviations
     assert swap.kind == "out_of_order"
     assert [swap.at_s, swap.until_s] == pytest.approx(swapped.segments[[2, 3], [0, 1]] / FPS, abs=1)
@@ -191,7 +191,7 @@ def test_the_stretch_to_look_at_shows_both_swapped_steps_and_a_case_to_its_end()
     ],
 )
 def test_steps_in_a_row_are_counted_by_their_phases(trace, found):
-    judgement = judge(weigher("[a, b, b, b, b, c]", ["abbbbc"], phases=True), film(trace, 0, phases=True))
+    judgement = judge(scorer("[a, b, b, b, b, c]", ["abbbbc"], phases=True), film(trace, 0, phases=True))
     assert named(judgement) == found
     assert ("3 of 4" in judgement.reason) == (trace == "abbbc")
 
@@ -211,12 +211,12 @@ def interrupted(video, at=50, frames=35):
 def test_what_is_strange_while_the_work_goes_on_is_not_held_against_the_worker(sign, stretch):
     video = film("abcdef", 0, phases=True)
     video.strangeness[stretch, sign] += 10
-    assert judge(weigher(phases=True), video).verdict == "conforms"
+    assert judge(scorer(phases=True), video).verdict == "conforms"
 
 
 @pytest.mark.parametrize("sign", [0, 1])
 def test_unknown_work_is_found_but_not_a_worker_who_is_strange_throughout(sign):
-    plain, video = weigher(phases=True), film("abcdef", 0, phases=True)
+    plain, video = scorer(phases=True), film("abcdef", 0, phases=True)
     video.strangeness[:, sign] += 2
     assert judge(plain, video).verdict == "conforms"
     video = interrupted(video)
@@ -232,7 +232,7 @@ def test_being_less_sure_that_work_is_known_is_no_sign_of_unknown_work():
         return replace(video, strangeness=video.strangeness - 5)
 
     labelled = [sure(film("abcdef", 1000 + n, phases=True)).labelled for n in range(25)]
-    plain = Weigher(net_from_document(list("abcdef"), "r"), STEPS, FPS, labelled, 0.05)
+    plain = CaseScorer(net_from_document(list("abcdef"), "r"), STEPS, FPS, labelled, 0.05)
     video = sure(film("abcdef", 0, phases=True))
     video.strangeness[50:85, 0] += 3.5
     assert judge(plain, video).verdict == "conforms"
@@ -250,7 +250,7 @@ def test_a_step_that_the_recogniser_takes_for_another_accuses_nobody():
         return replace(video, probabilities=seen)
 
     labelled = [blind(film("abcdef", seed)).labelled for seed in range(1, 26)]
-    confused = Weigher(net_from_document(list("abcdef"), "r"), STEPS, FPS, labelled, 0.05)
+    confused = CaseScorer(net_from_document(list("abcdef"), "r"), STEPS, FPS, labelled, 0.05)
     assert judge(confused, blind(film("abcdef", 0))).verdict == "conforms"
     assert named(judge(confused, blind(film("abcdf", 0)))) == ["deviates", "missing e"]
     assert 'hardly sees "c"' in confused.notes[0]
@@ -258,7 +258,7 @@ def test_a_step_that_the_recogniser_takes_for_another_accuses_nobody():
 
 @pytest.mark.parametrize("phases", [False, True])
 def test_a_slow_step_or_a_long_wait_is_no_deviation(phases):
-    plain, video = weigher(phases=phases), film("abcdef", 0, phases=phases)
+    plain, video = scorer(phases=phases), film("abcdef", 0, phases=phases)
     every, inside = np.arange(len(video.probabilities)), video.segments[2, 0] + 8
     for at, shown in [(2, 2), (inside, inside), (video.segments[2, 1], 2), *[(inside, 2)] * phases]:
         assert judge(plain, video.frames[np.insert(every, [at] * 900, shown)]).verdict == "conforms"
@@ -267,11 +267,11 @@ def test_a_slow_step_or_a_long_wait_is_no_deviation(phases):
 def test_without_phases_a_step_is_seen_twice_if_there_is_a_wait_between():
     video = film("abccdef", 0)
     frames = video.frames[np.insert(np.arange(len(video.frames)), [video.segments[2, 1]] * 12, 2)]
-    assert named(judge(weigher(), frames)) == ["deviates", "repeated c"]
+    assert named(judge(scorer(), frames)) == ["deviates", "repeated c"]
 
 
 def test_a_case_of_a_thousand_steps():
-    looping = weigher("[repeat: [a, b, c]]", ["abcabc"])
+    looping = scorer("[repeat: [a, b, c]]", ["abcabc"])
     found = judge(looping, film("abc" * 200 + "ac" + "abc" * 130, 0, noise=0.5))
     assert named(found) == ["deviates", "missing b"]
 
@@ -279,6 +279,6 @@ def test_a_case_of_a_thousand_steps():
 def test_a_stretch_that_the_recogniser_cannot_read_needs_a_look():
     video = film("abcdef", 0)
     video.probabilities[30:100] = 0.7 / 8 + 0.3 * video.probabilities[30:100]
-    found = judge(weigher(), video)
+    found = judge(scorer(), video)
     assert (found.verdict, len(found.deviations)) == ("unsure", 1)
     assert "much less sure than usual" in found.reason

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from stepmine import cli
-from stepmine_eventlog.atomic import whole_file
+from stepmine_eventlog.files.atomic import whole_file
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from stepmine_conformance.automaton import automaton_of
 from stepmine_conformance.graph import graph_of
 from stepmine_conformance.reference.read import read_reference
 from stepmine_eventlog.labels import read_labels
-from stepmine_ml.video import frame_times
+from stepmine_ml.video.reader import frame_times
 
 
 def test_the_reference_is_the_papers_net_and_training_shows_every_step():

@@ -4,7 +4,7 @@ import av
 import pytest
 
 import stepmine
-from stepmine.demo.cases import Case, visit
+from stepmine.demo.cases import Script, visit
 from stepmine.demo.filming import FPS
 from stepmine.demo.plant import run_plant_demo
 from stepmine.demo.recorder import FILE_S, Session
@@ -12,7 +12,7 @@ from stepmine.demo.recorder import FILE_S, Session
 
 def test_a_recorder_writes_only_the_files_that_have_ended_and_loses_no_frame(tmp_path):
     start = datetime(2027, 3, 4, 1, 59, tzinfo=UTC)
-    session = Session(start, [Case(name, 0, visit("plate", "spoon")) for name in "ab"])
+    session = Session(start, [Script(name, 0, visit("plate", "spoon")) for name in "ab"])
     session.record(tmp_path, "cam", start + timedelta(seconds=FILE_S + 1), width=64)
     assert [path.name for path in tmp_path.iterdir()] == ["cam_20270304_015900.mp4"]
     session.record(tmp_path, "cam", start + timedelta(days=1), width=64)

@@ -5,15 +5,16 @@ import shutil
 
 import pytest
 
-from stepmine.nightly import recognising, tasks
-from stepmine.nightly.alerts import alert_for
-from stepmine.nightly.form import Form
-from stepmine.nightly.overview import night_rows
-from stepmine.nightly.reopening import reopened
+from stepmine.nightly import tasks
+from stepmine.nightly.planning.run_options import Form
+from stepmine.nightly.publishing.alerts import alert_for
+from stepmine.nightly.publishing.overview import night_rows
+from stepmine.nightly.running import recognising
+from stepmine.nightly.running.reopening import reopened
 from stepmine.settings.airflow import NotifySettings
 from stepmine_eventlog.errors import InputError
 from tests.plant import cases, configure, notes, verdicts
-from tests.stepmine.nightly.test_promotion import variant
+from tests.stepmine.nightly.models.test_promotion import variant
 
 NOTIFY = NotifySettings(notifier="a.B", deviating_share=1)
 

@@ -7,8 +7,8 @@ from datetime import date
 
 import pytest
 
-from stepmine.nightly import checking, joining, recognising
-from stepmine.nightly.form import Form
+from stepmine.nightly.planning.run_options import Form
+from stepmine.nightly.running import checking, joining, recognising
 from stepmine_eventlog.errors import InputError, StepmineError
 from tests.plant import cases, configure, notes, verdicts
 

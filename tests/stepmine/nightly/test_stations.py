@@ -8,10 +8,10 @@ import pytest
 import stepmine
 from stepmine.api.stages import run_stage
 from stepmine.nightly import tasks
-from stepmine.nightly.alerts import alert_for
-from stepmine.nightly.form import Form
-from stepmine.nightly.overview import night_rows
-from stepmine.nightly.reopening import reopened
+from stepmine.nightly.planning.run_options import Form
+from stepmine.nightly.publishing.alerts import alert_for
+from stepmine.nightly.publishing.overview import night_rows
+from stepmine.nightly.running.reopening import reopened
 from stepmine.settings.airflow import NotifySettings
 from stepmine_eventlog.errors import InputError
 from tests.plant import add_stations, cases, configure, notes

@@ -20,8 +20,8 @@ from hypothesis.stateful import (
 )
 
 from stepmine.nightly import tasks
-from stepmine.nightly.form import Form
-from stepmine.nightly.recognising import preprocess_batch, recognize_batch
+from stepmine.nightly.planning.run_options import Form
+from stepmine.nightly.running.recognising import preprocess_batch, recognize_batch
 from stepmine.nightly.store import night_name
 from stepmine.storage.places import S3, Local
 from stepmine_eventlog.errors import InputError, StepmineError

@@ -14,7 +14,7 @@ from stepmine.recognition.preprocess import read_prepared
 from stepmine.recordings.workers import Opened
 from stepmine.settings import Settings
 from stepmine.storage.places import locate
-from stepmine_ml.picture import View
+from stepmine_ml.camera.picture import View
 from tests.films import bumped, pictures_of, write_film
 from tests.kitchen import STEPS
 

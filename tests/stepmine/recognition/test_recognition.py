@@ -16,7 +16,7 @@ from stepmine.recordings.run import Run
 from stepmine.settings import Settings
 from stepmine.training.evaluation import evaluate
 from stepmine_eventlog.errors import InputError
-from stepmine_ml import decoder
+from stepmine_ml.preprocessing import decoder
 from stepmine_ml.settings import CameraSettings, Region
 from tests.films import pictures_of, write_film
 from tests.kitchen import STEPS

@@ -15,7 +15,7 @@ from playwright.sync_api import expect
 import stepmine
 from stepmine.recordings.recording import Part
 from stepmine.recordings.videos import Video
-from stepmine.report import cases
+from stepmine.report.cases import page_data as cases
 from stepmine.report.write import write_report
 from stepmine_conformance.results import Deviation, Move
 from tests.checks import check

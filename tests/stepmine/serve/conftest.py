@@ -3,8 +3,8 @@ import shutil
 import pytest
 from fastapi.testclient import TestClient
 
-from stepmine.serve.alone import Alone
 from stepmine.serve.app import create_app
+from stepmine.serve.standalone import Alone
 from tests.films import write_film
 from tests.served import Server, chromium, numbered, visitors
 

@@ -14,7 +14,7 @@ from stepmine.training.catching import share_caught
 from stepmine.training.evaluation import evaluate
 from stepmine.training.score_table import catch_table
 from stepmine_eventlog.errors import InputError
-from stepmine_ml.fast import recogniser
+from stepmine_ml.engines.fast import recogniser
 from stepmine_ml.model import Model
 from tests.films import pictures_of, write_film
 from tests.kitchen import STEPS
@@ -171,7 +171,7 @@ def test_one_folder_of_clips_a_step(kitchen, labels, tmp_path):
 
 
 def test_training_and_recognition_import_nothing_of_the_other_stages():
-    code = "import sys, stepmine.cli, stepmine_ml.fast.recogniser; stepmine.train, stepmine.recognize"
+    code = "import sys, stepmine.cli, stepmine_ml.engines.fast.recogniser; stepmine.train, stepmine.recognize"
     code += "; print(*sys.modules)"
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True

@@ -3,7 +3,7 @@ import shutil
 from stepmine.nightly.deployment import Deployment
 from stepmine.serve.labelling.progress import Progress
 from stepmine_ml.model import Model
-from stepmine_ml.suspects import SuspectLabel
+from stepmine_ml.training.label_errors import SuspectLabel
 
 
 def test_what_to_do_next_follows_the_project(own_kitchen, kitchen_model):

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from stepmine.report.history import read_history
+from stepmine.report.summary.history import read_history
 from stepmine.reviews.files import read_entries
 from stepmine.storage.places import locate
 from tests.plant import cases, verdicts

@@ -6,14 +6,14 @@ import pandas as pd
 import pytest
 
 import stepmine
-from stepmine.checking import again, gather
+from stepmine.checking import gather, incremental
 from stepmine.checking.evidence import Evidence
 from stepmine.nightly.deployment import Deployment
 from stepmine.project.folder import init_project
 from stepmine.project.plant import check_station, report_plant
 from stepmine.reviews.entries import Entry
 from stepmine.reviews.files import read_entries, save_entries
-from stepmine.serve.reviewing import following
+from stepmine.serve.reviewing import live_report
 from stepmine.storage.places import locate
 from tests.plant import Plant, configure, verdicts
 from tests.simulated import film, write_simulated_run
@@ -21,7 +21,7 @@ from tests.simulated import film, write_simulated_run
 
 @pytest.fixture(autouse=True)
 def at_once(monkeypatch):
-    monkeypatch.setattr(following, "_QUIET_S", 0)
+    monkeypatch.setattr(live_report, "_QUIET_S", 0)
 
 
 class Page:
@@ -61,7 +61,9 @@ def test_the_files_become_those_of_a_whole_check_and_no_work_is_redone(checked, 
         patch.setattr(gather, "validate_log", None)
         patch.setattr(Evidence, "judge", None)
         patch.setattr(
-            again, "judge", lambda *given, real=again.judge: judged.append(given[1]) or real(*given)
+            incremental,
+            "judge",
+            lambda *given, real=incremental.judge: judged.append(given[1]) or real(*given),
         )
         at_s = page.case("shift#2")["deviations"][0]["at_s"]
         times = {"start_s": at_s - 1, "end_s": at_s}

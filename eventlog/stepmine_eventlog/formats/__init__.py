@@ -1,0 +1,1 @@
+"""The files of other tools: XES, ELAN, Label Studio and VIA."""

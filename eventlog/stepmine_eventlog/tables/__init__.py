@@ -1,0 +1,1 @@
+"""Reading CSV files, workbooks and DataFrames: their columns, times and rows."""

@@ -1,1 +1,0 @@
-"""The files of labelling tools: ELAN, Label Studio and VIA."""

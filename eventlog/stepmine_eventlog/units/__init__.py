@@ -1,0 +1,1 @@
+"""The units that a manufacturing system booked, and the cases that built them."""

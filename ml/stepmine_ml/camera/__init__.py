@@ -1,0 +1,1 @@
+"""What the camera shows: its pose, its masks, freezes, and how like the training scene it is."""

@@ -1,0 +1,1 @@
+"""The recognition engines, and what they share."""

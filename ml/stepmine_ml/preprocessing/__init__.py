@@ -1,0 +1,1 @@
+"""The CPU half of recognition, which turns a video into the arrays that an engine reads."""

@@ -1,0 +1,1 @@
+"""The cores, threads and device on which the work runs."""

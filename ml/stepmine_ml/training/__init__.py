@@ -1,0 +1,1 @@
+"""Training an engine, and testing it on planted faults."""

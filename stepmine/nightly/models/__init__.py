@@ -1,0 +1,1 @@
+"""The models that the nights use: their versions, training and promotion."""

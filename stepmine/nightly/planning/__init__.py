@@ -1,0 +1,1 @@
+"""Decides which videos a night has, and what it judges them with."""

@@ -1,0 +1,99 @@
+"""The project's files that a night's tasks need, as one archive in the storage."""
+
+import logging
+import os
+import zipfile
+import zlib
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from stepmine.checking.references import References
+from stepmine.nightly.deployment import Deployment
+from stepmine.nightly.store import Night
+from stepmine.reviews.read import faults_in
+from stepmine.storage.places import locate
+from stepmine_eventlog.errors import InputError
+from stepmine_eventlog.labels import label_files
+from stepmine_eventlog.units.export import read_units
+
+CORRECTIONS, UNITS = "corrections", "units"
+
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class NightInputs:
+    files: dict[str, Path]
+    """By their names in the archive."""
+    reference: str
+    variants: str | None
+    notes: list[str]
+
+    @classmethod
+    def of(cls, deployment: Deployment, reference: Path) -> "NightInputs":
+        """Read them now, so that a wrong one is known before hours of recognition."""
+        settings = deployment.settings
+        corrections = deployment.folder / settings.airflow.corrections
+        for fault in faults_in(corrections, settings.read):
+            log.warning(fault)
+        # A reference may name its model by a path, so such files keep their places among each other.
+        variants = deployment.variants()
+        references = References.read(reference, variants)
+        nets = [references.usual, *references.variants.values()]
+        linked = [reference, *(file for net in nets for file in net.files)]
+        folders = [file.parent for file in linked] + ([variants] if variants and references.variants else [])
+        top = os.path.commonpath([os.path.normpath(folder) for folder in folders])
+
+        def name(path: Path) -> str:
+            return Path(os.path.relpath(path, top)).as_posix()
+
+        exports, notes = _exports(deployment)
+        files = _below(CORRECTIONS, corrections) | exports | {name(file): file for file in linked}
+        return cls(
+            files, name(reference), name(variants) if variants and references.variants else None, notes
+        )
+
+    def pack(self, night: Night) -> None:
+        with (
+            night.inputs.writing() as draft,
+            zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive,
+        ):
+            archive.mkdir(CORRECTIONS)
+            for name, file in self.files.items():
+                archive.write(file, name)
+
+
+def unpack_inputs(night: Night, folder: Path) -> None:
+    try:
+        with night.inputs.reading() as path, zipfile.ZipFile(path) as archive:
+            archive.extractall(folder)
+    except (zipfile.BadZipFile, zlib.error, EOFError, FileNotFoundError) as error:
+        raise InputError(
+            f"{night.inputs}: it is damaged or missing ({error}). Run the night again from its start."
+        ) from None
+
+
+def _exports(deployment: Deployment) -> tuple[dict[str, Path], list[str]]:
+    """The units' files that can be read, and a sentence for each that cannot."""
+    if (units := deployment.units()) and not units.exists():
+        raise InputError(f"{units}: there is no such file or folder. Mount it, or correct check.units.")
+    files, notes = {}, []
+    exports: list[Path] = []
+    with suppress(InputError):  # a folder that has none yet
+        exports = label_files(units) if units else []
+    for number, file in enumerate(exports):
+        try:
+            read_units(file, deployment.settings.read)
+            files[f"{UNITS}/{number:06}/{file.name}"] = file
+        except (InputError, OSError) as error:
+            notes.append(f"An export of units was left out. {error}")
+    return files, notes
+
+
+def _below(folder: str, source: Path) -> dict[str, Path]:
+    """A file, or a folder's files, in a folder of the archive."""
+    if source.is_file():
+        return {f"{folder}/{source.name}": source}
+    return {f"{folder}/{file.relative}": source / file.relative for file in locate(source).files()}

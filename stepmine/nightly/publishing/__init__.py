@@ -1,0 +1,1 @@
+"""Publishes a night's reports, and tells people how the night went."""

@@ -1,0 +1,75 @@
+"""Puts a finished report into the storage, in an order that a kill at any point leaves sound."""
+
+import json
+import uuid
+
+from stepmine.api.stages import PAGE, SUMMARY
+from stepmine.nightly.planning.cameras import heads_of, stamp_now
+from stepmine.nightly.records import Outcome
+from stepmine.nightly.running.workspace import Workspace
+from stepmine.nightly.store import JOINED, Night
+from stepmine.storage.places import locate
+from stepmine.storage.retention import CLIPS, is_clip, remove_old_frames
+from stepmine.warehouse.publish import publish_tables
+
+_STAGES = "stages"
+
+
+def upload_report(here: Workspace) -> None:
+    """The page follows its clips, and the outcome, by which the night counts, follows the page."""
+    night, statuses, plan = here.night, here.statuses, here.night.plan
+    (night / statuses.check / _STAGES).upload(here.out / _STAGES)
+    # A clip that is there already keeps its age.
+    there = {f"{CLIPS}/{file.relative}" for file in (night.report / CLIPS).files()}
+    for file in sorted(locate(here.out).files(), key=lambda file: file.relative == PAGE):
+        if file.relative not in there and not file.relative.startswith(f"{_STAGES}/"):
+            file.location.copy_to(night.report / file.relative)
+    statuses.write(night.published_videos)
+    Outcome(
+        at=plan.at,
+        scheduled=plan.scheduled,
+        run_id=plan.run_id,
+        model=statuses.model or plan.model,
+        videos=len(plan.new_videos) + len(plan.unreadable),
+        verdicts=json.loads((here.out / SUMMARY).read_bytes())["verdicts"],
+        unfinished=statuses.unfinished,
+        failed=statuses.failed,
+        unreadable=list(plan.unreadable),
+        edition=uuid.uuid4().hex,
+    ).write(night.outcome_file)
+    if plan.scheduled:
+        entry = f"{night.name}.json"
+        (night.store.history / entry).upload(here.history / entry)
+
+
+def add_to_months(night: Night) -> None:
+    """Write the Parquet tables of a scheduled night, of one station or of a plant."""
+    planned = night.plant or night.plan
+    if planned.scheduled:
+        publish_tables(night.store.top, planned.settings, night.name)
+
+
+def remove_what_is_stale(here: Workspace) -> None:
+    """Earlier runs of the night, and frames past `report.keep_days`.
+
+    A clip that the page no longer shows may lack a private region, so it goes at once, unless it may be the
+    only evidence left.
+    """
+    night, settings = here.night, here.job.settings.report
+    unused = [
+        file.location
+        for file in (night.report / CLIPS).files()
+        if is_clip(file.relative) and not (here.out / CLIPS / file.relative).exists()
+    ]
+    if unused and (not settings.clips or _can_cut_again(here)):
+        for clip in unused:
+            clip.delete()
+    for attempt in {file.relative.partition("/")[0] for file in (night / JOINED).files()}:
+        if here.statuses.folder != f"{JOINED}/{attempt}/":
+            (night / JOINED / attempt).delete_folder()
+    remove_old_frames(night.store.work, settings.keep_days)
+
+
+def _can_cut_again(here: Workspace) -> bool:
+    videos = [video for video in here.night.plan.videos if here.statuses.gave_verdict(video.name)]
+    return all(stamp_now(video) == video.stamp for video in videos) and not heads_of(videos)[1]

@@ -1,0 +1,1 @@
+"""Recognises and checks the videos of a planned night."""

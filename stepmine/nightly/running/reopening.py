@@ -1,0 +1,71 @@
+"""Opens a published night again, so that reviews can change its verdicts without any recognition."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+from stepmine.api.stages import Destination
+from stepmine.checking.job import Job
+from stepmine.nightly.deployment import Deployment
+from stepmine.nightly.publishing.plant_index import publish_cover
+from stepmine.nightly.publishing.publish import add_to_months, upload_report
+from stepmine.nightly.running.workspace import Workspace, workspace
+from stepmine.nightly.store import Night
+from stepmine.storage.retention import CLIPS
+from stepmine_eventlog.errors import InputError
+
+
+@dataclass
+class Reopened:
+    """A local copy of a night's own run and stages, with the reviews and privacy settings of today."""
+
+    _here: Workspace
+    _edition: bytes
+    clips: set[str]
+    """The paths, below the report, of the clips and stills that it still has."""
+
+    @property
+    def job(self) -> Job:
+        return self._here.job
+
+    @property
+    def destination(self) -> Destination:
+        return self._here.destination
+
+    def is_current(self) -> bool:
+        """False once something else has published the night."""
+        return _edition(self._here.night) == self._edition
+
+    def publish(self) -> None:
+        """Publish the destination's files as they are now. No clip is removed."""
+        night = self._here.night
+        upload_report(self._here)
+        self._edition = _edition(night)
+        if night.store.station:
+            publish_cover(night.of_plant)
+        else:
+            add_to_months(night)
+
+
+@contextmanager
+def reopened(deployment: Deployment, night: Night) -> Iterator[Reopened]:
+    """For a plant, give a station's deployment and its night."""
+    if (statuses := night.statuses()) is None:
+        raise InputError(f"Night {night.name} has published no report.")
+    edition = _edition(night)
+    with workspace(night, statuses) as here:
+        here.fetch()
+        today = deployment.settings
+        corrections = deployment.folder / today.airflow.corrections
+        settings = here.job.settings.changed("camera", blank=today.camera.blank)
+        job = replace(
+            here.job,
+            settings=settings.model_copy(update={"report": today.report}),
+            corrections=corrections if corrections.exists() else None,
+        )
+        clips = {f"{CLIPS}/{file.relative}" for file in (night.report / CLIPS).files()}
+        yield Reopened(replace(here, job=job), edition, clips)
+
+
+def _edition(night: Night) -> bytes:
+    return night.outcome_file.read_bytes()

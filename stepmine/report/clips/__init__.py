@@ -1,0 +1,1 @@
+"""The report's clips and still pictures."""

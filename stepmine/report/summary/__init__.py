@@ -1,0 +1,1 @@
+"""The report's first screen: common deviations, and the trend over nights."""

@@ -1,0 +1,1 @@
+"""The report's section on time: cycles, steps and waits."""
