@@ -115,7 +115,9 @@ def main(data: Path, model: Path, work: Path) -> None:
     apart = check(videos, model, reference, work / "apart").set_index("case_id")
     joined = check([shift], model, reference, work / "joined", "--split")
 
-    print("| Video | From s | To s | Alone | Case | From s | To s | In the shift |\n" + "|---" * 8 + "|")
+    print(
+        "| Video | From s | To s | Alone | CaseResult | From s | To s | In the shift |\n" + "|---" * 8 + "|"
+    )
     start_s, matches, used = 0.0, 0, set()
     for video, pause_s in zip(videos, PAUSES_S, strict=False):
         with av.open(video) as source:

@@ -7,7 +7,7 @@ from stepmine.checking.job import Job
 from stepmine.checking.judge import by_urgency, judge
 from stepmine.checking.results import Columns, Gathered, Judged
 from stepmine.checking.source import Source
-from stepmine.findings.cases import Case
+from stepmine.findings.cases import Case, CaseResult
 from stepmine.recordings.manifest import Manifest
 from stepmine.reviews.apply import spans_of
 from stepmine_conformance.results import Move
@@ -26,7 +26,7 @@ class Rejudge:
             raise InputError(f"{job.shown(job.source)} has changed since this report was made.")
         self._notes = [note for note in judged.notes if note not in gathered.notes] if judged else []
         self._machine = {_window(case): case.machine for case in (judged.cases if judged else ())}
-        self._known: dict[str, tuple[object, Case, list[Move] | None]] = {}
+        self._known: dict[str, tuple[object, CaseResult, list[Move] | None]] = {}
         """By a case's name: what it was judged from, the result, and its alignment."""
 
     def results(self) -> tuple[Gathered, Judged]:

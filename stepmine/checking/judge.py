@@ -12,7 +12,7 @@ from stepmine.checking.reviewed import Reviser
 from stepmine.checking.source import Source
 from stepmine.checking.steps import AlignedSteps
 from stepmine.checking.timed import with_lossy_seams, with_time_rules
-from stepmine.findings.cases import Case
+from stepmine.findings.cases import Case, CaseResult
 from stepmine.findings.problem_words import problem_words
 from stepmine.recordings.joined import JoinedRun
 from stepmine.recordings.problems import Problem
@@ -59,7 +59,7 @@ def judge(job: Job, gathered: Gathered, source: Source | None = None) -> Judged:
     return Judged(cases=cases, alignments=[list(moves) for moves in numbers], notes=notes, catch_rates=rates)
 
 
-def by_urgency(case: Case) -> tuple[int, float]:
+def by_urgency(case: CaseResult) -> tuple[int, float]:
     return ORDER.index(case.verdict), -(case.p_deviates or 0)
 
 
@@ -91,7 +91,7 @@ class _Judge:
     def catch_rates(self) -> dict[str, float]:
         return self._evidence.catch_rates if self._evidence else {}
 
-    def judged(self, case: Case, numbers: dict[tuple[Move, ...], int]) -> Case:
+    def judged(self, case: Case, numbers: dict[tuple[Move, ...], int]) -> CaseResult:
         """The case with its verdict. Its alignment is added to `numbers`."""
         trace = self._steps.trace(case)
         found: dict[str, object] = {}
@@ -115,7 +115,7 @@ class _Judge:
             "p_deviates": judgement.p_deviates,
             "deviations": list(judgement.deviations),
         }
-        return case.model_copy(update=found)
+        return CaseResult.model_validate(dict(case) | found)
 
     def _verdict(self, case: Case, steps: AlignedSteps) -> Judgement:
         """The verdict without any review."""

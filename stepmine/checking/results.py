@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Literal, Self
 import pandas as pd
 from pydantic import BaseModel, ConfigDict
 
-from stepmine.findings.cases import Case, Comparison, Findings, Graph, Provenance
+from stepmine.findings.cases import Case, CaseResult, Comparison, Findings, Graph, Provenance
 from stepmine.recordings.manifest import Manifest
 from stepmine.recordings.timelines import OpenEnd
 from stepmine.reviews.corrections import Decision
@@ -188,7 +188,7 @@ class Judged(StageResult):
     stage = "judge"
     file = "judge.json"
 
-    cases: list[Case]
+    cases: list[CaseResult]
     alignments: list[list[Move]]
     notes: list[str]
     catch_rates: dict[str, float] = {}

@@ -14,7 +14,7 @@ from stepmine_eventlog.table import EventLog
 
 
 class Case(BaseModel, frozen=True):
-    """A case, where it was filmed, and its verdict."""
+    """A case as it goes into judging: where it was filmed, its unit, and what people said about it."""
 
     case_id: str
     recording: str | None = None
@@ -43,6 +43,14 @@ class Case(BaseModel, frozen=True):
     """The hash by which reviews name a plain log's case."""
     machine: Judgement | None = None
     """What the evidence of a video gave, kept so that a review need not weigh it again."""
+
+    def has_problem(self, kind: ProblemKind) -> bool:
+        return any(problem.kind == kind for problem in self.problems)
+
+
+class CaseResult(Case, frozen=True):
+    """A case with its verdict."""
+
     machine_verdict: Verdict | None = None
     """The verdict without any review."""
     not_covered: tuple[str, ...] = ()
@@ -56,9 +64,6 @@ class Case(BaseModel, frozen=True):
     alignment: int | None = None
     """An index into `Findings.alignments`; cases with the same steps share one."""
     deviations: list[Deviation] = []
-
-    def has_problem(self, kind: ProblemKind) -> bool:
-        return any(problem.kind == kind for problem in self.problems)
 
 
 class Graph(BaseModel):
@@ -130,7 +135,7 @@ class Findings:
     """None for a plain log."""
     log: EventLog
     """The steps that were judged: after corrections and the split, in the reference's spelling."""
-    cases: list[Case]
+    cases: list[CaseResult]
     """Deviating cases first, then unsure ones by how much a look would help, unchecked, conforming."""
     alignments: list[list[Move]]
     comparison: Comparison
@@ -145,6 +150,6 @@ class Findings:
     catch_rates: dict[str, float] = field(default_factory=dict)
     """For each step, the share of the skips that were planted in training and caught."""
 
-    def moves(self, case: Case) -> list[Move]:
+    def moves(self, case: CaseResult) -> list[Move]:
         """The case's steps against the nearest way through the reference; empty if it has no alignment."""
         return [] if case.alignment is None else self.alignments[case.alignment]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel
 
-from stepmine.findings.cases import Case
+from stepmine.findings.cases import CaseResult
 
 
 class Tally(BaseModel, frozen=True):
@@ -26,7 +26,7 @@ class Tally(BaseModel, frozen=True):
         return self.alarms_confirmed / self.alarms_reviewed if self.alarms_reviewed else None
 
 
-def tally(cases: Sequence[Case]) -> Tally:
+def tally(cases: Sequence[CaseResult]) -> Tally:
     reviewed = [(case, case.review.in_force) for case in cases if case.review]
     alarms = [(case, entries) for case, entries in reviewed if case.machine_verdict == "deviates"]
     confirmed = sum(
@@ -43,7 +43,7 @@ def tally(cases: Sequence[Case]) -> Tally:
     )
 
 
-def review_version(cases: Sequence[Case]) -> str:
+def review_version(cases: Sequence[CaseResult]) -> str:
     """Changes with every review that reaches one of the cases."""
     said = sorted(
         name or ""

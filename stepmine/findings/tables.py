@@ -8,7 +8,7 @@ from typing import Any, get_args
 
 import pandas as pd
 
-from stepmine.findings.cases import Case, Findings
+from stepmine.findings.cases import CaseResult, Findings
 from stepmine_conformance.results import Verdict
 from stepmine_eventlog.errors import InputError
 from stepmine_eventlog.files.atomic import whole_file
@@ -22,7 +22,7 @@ CASE_COLUMNS = (
 DEVIATION_COLUMNS = ("kind", "activity", "at_s", "confidence", "until_s", "detail")
 
 
-def case_table(cases: Sequence[Case]) -> pd.DataFrame:
+def case_table(cases: Sequence[CaseResult]) -> pd.DataFrame:
     """The content of `cases.csv`, with the units' columns last."""
     rows = [[getattr(case, name) for name in CASE_COLUMNS] for case in cases]
     numbers = dict.fromkeys(("p_deviates", "fitness", "start_s", "end_s"), "float64")
@@ -36,7 +36,7 @@ def unmatched_table(units: Sequence[Mapping[str, str]]) -> pd.DataFrame:
     return pd.DataFrame(units) if units else pd.DataFrame(columns=["start", "end", "station"])
 
 
-def deviation_table(cases: Sequence[Case]) -> pd.DataFrame:
+def deviation_table(cases: Sequence[CaseResult]) -> pd.DataFrame:
     """The content of `deviations.csv`."""
     rows = [
         [case.case_id, *(getattr(deviation, name) for name in DEVIATION_COLUMNS)]

@@ -42,7 +42,7 @@ class Decoder:
     ) -> Iterator[list[Arrays]]:
         """Chunk by chunk, each view's arrays. `on_end` is given what is known only after the last."""
         process = self._process = self._process or subprocess.Popen(
-            [sys.executable, "-P", "-m", "stepmine_ml.preprocessing.decoding"],
+            [sys.executable, "-P", "-m", "stepmine_ml.preprocessing.decoder_process"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | _ENVIRONMENT | {"PYTHONPATH": os.pathsep.join(sys.path)},

@@ -1,14 +1,8 @@
-"""Reads one video through an engine's CPU half. Run as a module, this is a decoding process."""
+"""Reads one video through an engine's CPU half."""
 
-import os
-import pickle
-import queue
-import signal
-import threading
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 
-import cv2
 import numpy as np
 
 from stepmine_ml.camera.freeze_detection import Unseen
@@ -22,8 +16,6 @@ from stepmine_ml.video.idle_skip import Rest
 from stepmine_ml.video.reader import Sampler
 
 _SAMPLES_PER_SIGN = 15
-_AHEAD = 100
-"""Messages that may wait, one in ten of them a chunk. Decoding goes on while the reader loads its model."""
 
 
 def decode(job: DecodingJob) -> Iterator[list[Arrays] | tuple[VideoFacts, ...] | None]:
@@ -77,33 +69,3 @@ def decode(job: DecodingJob) -> Iterator[list[Arrays] | tuple[VideoFacts, ...] |
             )
         )
     yield tuple(facts)
-
-
-def serve() -> None:
-    """Answer the jobs on standard input until it closes."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    cv2.setNumThreads(1)
-    jobs, answers = os.fdopen(0, "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # whatever a library prints must not land among the answers
-
-    outbox: queue.Queue[object] = queue.Queue(_AHEAD)
-
-    def answer() -> None:
-        try:
-            while True:
-                pickle.dump(outbox.get(), answers, pickle.HIGHEST_PROTOCOL)
-                answers.flush()
-        finally:
-            os._exit(1)
-
-    threading.Thread(target=answer, daemon=True).start()
-    while jobs.peek():
-        try:
-            for message in decode(pickle.load(jobs)):
-                outbox.put(message)
-        except VideoError as error:
-            outbox.put(error)
-
-
-if __name__ == "__main__":
-    serve()

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from stepmine.findings.cases import Case, Findings
+from stepmine.findings.cases import CaseResult, Findings
 from stepmine.recordings.recording import Recording
 from stepmine.report.cases.reviewing import review_data
 from stepmine.report.clips.cutting import Clip
@@ -18,7 +18,7 @@ MAX_STEPS = 300_000
 """Past either, the page lists only the most pressing cases. Its figures still count them all."""
 
 
-def case_data(findings: Findings, typical: dict[str, Case], clips: Clips) -> dict[str, Any]:
+def case_data(findings: Findings, typical: dict[str, CaseResult], clips: Clips) -> dict[str, Any]:
     """All that the case list, the timelines and the review need."""
     names = sorted(
         {
@@ -35,7 +35,7 @@ def case_data(findings: Findings, typical: dict[str, Case], clips: Clips) -> dic
     reviewing, reviews = review_data(findings, listed)
     recordings = {r.name: r for r in findings.manifest.recordings} if findings.manifest else {}
 
-    def describe(case: Case) -> dict[str, Any]:
+    def describe(case: CaseResult) -> dict[str, Any]:
         own, recording = steps[case.case_id], recordings.get(_recording(case))
         model = typical.get(case.case_id, case).case_id
         facts = {
@@ -86,11 +86,11 @@ def case_data(findings: Findings, typical: dict[str, Case], clips: Clips) -> dic
     }
 
 
-def _recording(case: Case) -> str:
+def _recording(case: CaseResult) -> str:
     return case.recording or case.case_id
 
 
-def _files(case: Case, recording: Recording | None) -> list[tuple[str, float]] | None:
+def _files(case: CaseResult, recording: Recording | None) -> list[tuple[str, float]] | None:
     """Of a recording in several files, those that hold the case, each with its offset."""
     if recording is None or len(recording.parts) == 1:
         return None
@@ -98,7 +98,7 @@ def _files(case: Case, recording: Recording | None) -> list[tuple[str, float]] |
     return [(part.video.file_name, part.offset_s) for part in parts]
 
 
-def _most_pressing(findings: Findings) -> list[Case]:
+def _most_pressing(findings: Findings) -> list[CaseResult]:
     """The cases that fit on the page."""
     lengths = Counter(findings.log.events["case_id"].tolist())
     listed = findings.cases[:MAX_CASES]

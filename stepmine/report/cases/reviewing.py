@@ -4,7 +4,7 @@ import hashlib
 import heapq
 from typing import Any
 
-from stepmine.findings.cases import Case, Findings
+from stepmine.findings.cases import CaseResult, Findings
 from stepmine.findings.reviewed import review_version
 from stepmine.recordings.recording import Recording
 
@@ -26,14 +26,16 @@ SCRIPTS = tuple(
 SPOT_CHECKS = 3
 
 
-def review_data(findings: Findings, listed: list[Case]) -> tuple[dict[str, Any], dict[str, dict[str, Any]]]:
+def review_data(
+    findings: Findings, listed: list[CaseResult]
+) -> tuple[dict[str, Any], dict[str, dict[str, Any]]]:
     """Further fields of the page's data, and of each listed case's by its name."""
     recordings = {r.name: r for r in findings.manifest.recordings} if findings.manifest else {}
     events = findings.log.events
     untimed = set(events.loc[~(events["start_s"] < events["end_s"]), "case_id"])
     drawn = _drawn(listed) if findings.manifest else set()
 
-    def describe(case: Case) -> dict[str, Any]:
+    def describe(case: CaseResult) -> dict[str, Any]:
         parts = _parts(case, recordings.get(case.recording or case.case_id))
         has_window = case.end_s is not None and case.end_s > (case.start_s or 0)
         is_timed = has_window if findings.manifest else case.case_id not in untimed
@@ -55,7 +57,7 @@ def review_data(findings: Findings, listed: list[Case]) -> tuple[dict[str, Any],
     return about, {case.case_id: describe(case) for case in listed}
 
 
-def _parts(case: Case, recording: Recording | None) -> list[dict[str, Any]]:
+def _parts(case: CaseResult, recording: Recording | None) -> list[dict[str, Any]]:
     """The videos that entries about the case name. One that was never read cannot be named."""
     if recording is None:
         return [{"video": case.recording, "sha256": case.known_by, "offset_s": 0}] if case.known_by else []
@@ -66,10 +68,10 @@ def _parts(case: Case, recording: Recording | None) -> list[dict[str, Any]]:
     ]
 
 
-def _drawn(cases: list[Case]) -> set[str]:
+def _drawn(cases: list[CaseResult]) -> set[str]:
     """Conforming cases for a spot check. A hash draws them, so that they stay the same as reviews come in."""
 
-    def lot(case: Case) -> bytes:
+    def lot(case: CaseResult) -> bytes:
         return hashlib.sha256(
             f"{case.video} {case.case_id} {case.started_at}".encode(errors="replace")
         ).digest()

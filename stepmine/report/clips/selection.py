@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from tqdm import tqdm
 
-from stepmine.findings.cases import Case, Findings
+from stepmine.findings.cases import CaseResult, Findings
 from stepmine.recordings.recording import Part, Recording
 from stepmine.report.clips.cutting import Clip, Stretch, cut_clips
 from stepmine.report.clips.stretches import deviation_stretch, step_stretch
@@ -37,7 +37,7 @@ Clips = dict[Moment, Clip | str]
 """Each moment's clip, or a sentence that says why it has none."""
 
 
-def plan_clips(findings: Findings, typical: dict[str, Case], settings: Settings) -> Clips:
+def plan_clips(findings: Findings, typical: dict[str, CaseResult], settings: Settings) -> Clips:
     """The clips that the report should have."""
     manifest, most = findings.manifest, settings.report.max_clips
     if manifest is None or not settings.report.clips:
@@ -89,7 +89,7 @@ def remove_other_clips(out: Path, clips: Clips) -> None:
 
 
 def _wanted(
-    findings: Findings, typical: dict[str, Case], clip_s: float
+    findings: Findings, typical: dict[str, CaseResult], clip_s: float
 ) -> Iterator[tuple[float, Moment, Recording, Stretch]]:
     """Each moment with its turn: every case's surest deviation first, and the typical steps last."""
     recordings = {r.name: r for r in findings.manifest.recordings} if findings.manifest else {}

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from stepmine.findings.cases import Case, Findings
+from stepmine.findings.cases import CaseResult, Findings
 from stepmine_conformance.results import Move
 
 
@@ -19,7 +19,7 @@ class Variant:
     """The steps that a finding of one of its cases names. Any other difference is a slip."""
 
 
-def count_variants(findings: Findings, cases: Iterable[Case]) -> list[Variant]:
+def count_variants(findings: Findings, cases: Iterable[CaseResult]) -> list[Variant]:
     """The commonest first."""
     counts: Counter[int] = Counter()
     faulted: dict[int, set[str]] = {}

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stepmine.findings.cases import Case, Comparison
+from stepmine.findings.cases import CaseResult, Comparison
 from stepmine_conformance.net import Trace
 from stepmine_conformance.results import Deviation
 from stepmine_eventlog.table import EventLog
@@ -57,7 +57,7 @@ def stages_of(models: Comparison) -> dict[str, str]:
     return {step: blocks.get(step, step) for step in models.reference.nodes}
 
 
-def count_work(models: Comparison, cases: Iterable[Case], log: EventLog) -> Work:
+def count_work(models: Comparison, cases: Iterable[CaseResult], log: EventLog) -> Work:
     """Count the cases that have a verdict."""
     work, stages, traces = Work(), stages_of(models), log.traces()
     rows, starts_s = log.events.groupby("case_id", sort=False).indices, log.events["start_s"].to_numpy(float)

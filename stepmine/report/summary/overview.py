@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from stepmine.findings.cases import Case
+from stepmine.findings.cases import CaseResult
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,7 @@ class Common:
     doubtful: int
 
 
-def commonest_deviations(cases: list[Case]) -> list[Common]:
+def commonest_deviations(cases: list[CaseResult]) -> list[Common]:
     """Every deviation, by the number of deviating cases that have it, then by that of unsure ones."""
     found: dict[str, Counter[tuple[str, str]]] = {"deviates": Counter(), "unsure": Counter()}
     for case in cases:
