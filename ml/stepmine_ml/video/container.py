@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
-from typing import BinaryIO, cast
+from typing import Any, BinaryIO, cast
 
 import av
 from av.container import InputContainer
@@ -23,6 +23,8 @@ _FORMATS = (
 )
 _NO_TIMESTAMPS = cast(int, av.format.Flags.no_timestamps.value)
 _CLOCK_MAY_RESTART = cast(int, av.format.Flags.ts_discont.value)
+# Cameras write tags that are not UTF-8. PyAV 18 fails on them unless told not to; 19 has no such option.
+_LENIENT_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
 
 
 class VideoError(InputError):
@@ -53,7 +55,7 @@ def open_video(source: Source) -> Iterator[tuple[InputContainer, VideoStream]]:
             "r",
             container_options={"format_whitelist": _FORMATS, "protocol_whitelist": "file"},
             options={"max_pixels": str(MAX_PIXELS)},
-            metadata_errors="replace",
+            **_LENIENT_TAGS,
         )
     except av.FFmpegError as error:
         raise VideoError(
@@ -68,10 +70,9 @@ def open_video(source: Source) -> Iterator[tuple[InputContainer, VideoStream]]:
             raise VideoError("The file holds no picture, only sound or data. Export it with its picture.")
         if stream.codec_context is None:
             raise VideoError("The file's picture is in an unknown codec. Export it as H.264.")
-        if stream.width * stream.height > MAX_PIXELS:
-            raise VideoError(
-                f"The picture is {stream.width}x{stream.height}, past the limit of 8192x8192. Scale it down."
-            )
+        width, height = stream.codec_context.width, stream.codec_context.height
+        if width * height > MAX_PIXELS:
+            raise VideoError(f"The picture is {width}x{height}, past the limit of 8192x8192. Scale it down.")
         yield container, stream
 
 
@@ -99,7 +100,8 @@ def is_stamped(container: InputContainer) -> bool:
 def stated_start(container: InputContainer, stream: VideoStream) -> datetime | None:
     """The start that the file states. It has no zone where the camera is known to write local time."""
     try:
-        started_at = datetime.fromisoformat(container.metadata.get("creation_time", ""))
+        # Recent versions of FFmpeg join the values of a tag that a file has twice with a semicolon.
+        started_at = datetime.fromisoformat(container.metadata.get("creation_time", "").partition(";")[0])
     except ValueError:
         return None
     if started_at.year < 2000:  # a camera whose clock was never set

@@ -74,8 +74,8 @@ class Sampler:
         timeline, period_s = self._timeline, self._timeline.period_s
         with open_video(self._source) as (container, stream):
             self.started_at = stated_start(container, stream)
-            stream.thread_type = "AUTO"
-            stream.thread_count = self._threads
+            stream.codec_context.thread_type = "AUTO"
+            stream.codec_context.thread_count = self._threads
             stamped, tick_s = is_stamped(container), float(stream.time_base or 0)
             packets = self._inspected(timeline.packets(container, stream, self._start_s), tick_s)
             feed: Iterable[av.Packet | av.VideoFrame | None] = packets

@@ -84,6 +84,13 @@ def test_a_seek_to_just_before_a_key_frame_gives_the_frame_then_on_show(tmp_path
     assert next(iter(Sampler(path, 5, 3.9))).time == pytest.approx(3.9)
 
 
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.avi"])
+def test_tags_that_are_not_utf_8_do_no_harm(tmp_path, name):
+    path = write_film(tmp_path / name, flashing(np.arange(20) / 10, 1), tags={"title": "Kamera Sued"})
+    path.write_bytes(path.read_bytes().replace(b"Kamera Sued", "Kamera Süd ".encode("latin-1")))
+    assert flashes(path) == [1.0]
+
+
 def test_odd_sizes(tmp_path):
     path = write_film(tmp_path / "a.mp4", flashing(np.arange(20) / 10, 1, (47, 61)), pix_fmt="yuv444p")
     assert flashes(path) == [1.0]
