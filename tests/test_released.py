@@ -1,66 +1,116 @@
-"""What users stored with a release opens whole, and gives the same verdicts."""
+"""What users stored with a release opens whole, and gives the same results.
+
+The tests use commands and public calls, as users do. `released/README.md` says what each archive holds.
+"""
 
 import json
+import os
 import shutil
+import signal
 import tarfile
-from datetime import UTC, datetime
 from pathlib import Path
 
+import httpx
 import numpy as np
 import pandas as pd
 import pytest
 import yaml
+from typer.main import get_command
+from typer.testing import CliRunner
 
 import stepmine
-from stepmine.api.checking import job_for
-from stepmine.api.stages import Destination, run_stage
-from stepmine.checking.results import load_findings
-from stepmine.nightly.deployment import Deployment
-from stepmine.nightly.models.registry import current_model, kept_models
-from stepmine.nightly.planning.plan import plan_night
-from stepmine.nightly.running import checking
+from stepmine.cli import app
 from stepmine.report.summary.history import read_history
 from stepmine.settings import load_settings
-from tests.plant import verdicts
+from tests.served import Server
 
-NIGHT = "2027-03-01_0200"
+RELEASES = ["0.1.0", "0.2.0"]
+each_release = pytest.mark.parametrize("release", RELEASES)
+since_0_2 = pytest.mark.parametrize("release", RELEASES[1:])
 
 
 @pytest.fixture(scope="module")
 def unpacked(tmp_path_factory):
     folder = tmp_path_factory.mktemp("released")
-    with tarfile.open(Path(__file__).with_name("released") / "0.1.0.tar.xz") as archive:
-        archive.extractall(folder, filter="data")
-    return folder / "plant"
-
-
-@pytest.fixture
-def plant(unpacked, tmp_path):
-    """A copy in which the stored addresses point at the copy, as if it had been written there."""
-    folder = shutil.copytree(unpacked, tmp_path / "plant")
-    for path in (*folder.rglob("*.json"), *folder.glob("corrections/*.csv")):
-        path.write_text(path.read_text().replace("/srv/plant", str(folder)))
+    for release in RELEASES:
+        with tarfile.open(Path(__file__).with_name("released") / f"{release}.tar.xz") as archive:
+            archive.extractall(folder / release, filter="data")
     return folder
 
 
+@pytest.fixture
+def copy_of(unpacked, release, tmp_path):
+    """Copies a project, and makes the stored addresses point at the copy, as if it was written there."""
+
+    def copy(name):
+        folder = shutil.copytree(unpacked / release / name, tmp_path / name)
+        for path in (*folder.rglob("*.json"), *folder.rglob("*.csv")):
+            stat = path.stat()
+            path.write_bytes(path.read_bytes().replace(f"/srv/{name}".encode(), bytes(folder)))
+            os.utime(path, ns=(stat.st_atime_ns, stat.st_mtime_ns))
+        return folder
+
+    return copy
+
+
+@pytest.fixture
+def plant(copy_of):
+    return copy_of("plant")
+
+
+@pytest.fixture
+def works(copy_of):
+    return copy_of("works")
+
+
+def command(*arguments):
+    """Run a command in this process, which spares its imports, and give what it printed."""
+    on_sigterm = signal.getsignal(signal.SIGTERM)
+    done = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    signal.signal(signal.SIGTERM, on_sigterm)
+    assert done.exit_code == 0, done.output
+    return done.stdout
+
+
+def run_night(project, name):
+    """Run a scheduled night by the documented commands, and give its report's folder."""
+    due, storage = f"{name[:10]}T02:00+00:00", ("--storage", project / "nights")
+    for batch in range(int(command("night", "find", name, "--project", project, "--at", due, "--scheduled"))):
+        for task in ("preprocess", "recognize"):
+            command("night", task, name, *storage, "--batch", batch)
+    for task in ("gather", "noise", "compare", "publish"):
+        command("night", task, name, *storage)
+    return project / "nights/reports" / name
+
+
+def published_nights(project):
+    return sorted(path.stem for path in (project / "nights/published").glob("*.json"))
+
+
 def outcome(cases, deviations):
+    """Each case's verdict, serial number if it has one, and deviations."""
     named = (deviations["kind"] + " " + deviations["activity"]).groupby(deviations["case_id"]).agg(sorted)
-    return {case.case_id: [case.verdict, *named.get(case.case_id, [])] for case in cases.itertuples()}
+    columns = ["verdict", *cases.columns.intersection(["serial"])]
+    rows = cases.set_index("case_id")[columns]
+    assert rows.index.is_unique
+    return {case: [*row.dropna(), *named.get(case, [])] for case, row in rows.iterrows()}
 
 
 def written(report):
     return outcome(*(pd.read_csv(report / f"{name}.csv", dtype=str) for name in ("cases", "deviations")))
 
 
-def test_a_model_sees_the_same_steps(plant):
-    old = stepmine.Run.open(plant / "run")
+@pytest.mark.parametrize(("release", "engine"), [("0.1.0", ""), ("0.2.0", ""), ("0.2.0", "-paper")])
+def test_a_model_sees_the_same_steps(plant, engine):
+    old = stepmine.Run.open(plant / f"run{engine}")
     videos = [plant / f"data/videos/{name}.mp4" for name in ("good-1", "no-plate")]
-    new = stepmine.recognize(videos, model=plant / "model", out=plant / "new", work=plant / "fresh")
+    new = stepmine.recognize(videos, model=plant / f"model{engine}", out=plant / "new", work=plant / "fresh")
     for name in ("good-1", "no-plate"):
         assert new.log().traces()[name] == old.log().traces()[name]
         assert np.abs(new.probabilities(name) - old.probabilities(name)).mean() < 0.005
 
 
+@pytest.mark.parametrize("release", ["0.1.0"])
 def test_a_card_that_has_a_retired_setting_opens(plant):
     card = json.loads((plant / "model/card.json").read_text())
     card["settings"]["fast"]["retired"] = card["settings"]["retired"] = 3
@@ -70,6 +120,7 @@ def test_a_card_that_has_a_retired_setting_opens(plant):
     assert model.card.settings.model_dump()["fast"]["retired"] == 3
 
 
+@pytest.mark.parametrize("release", ["0.1.0"])
 @pytest.mark.parametrize("later", [{"engine_version": 99}, {"features": "fast-99"}])
 def test_a_model_of_a_later_engine_is_refused(plant, later):
     card = stepmine.Model.open(plant / "model").card.model_copy(update=later)
@@ -78,6 +129,7 @@ def test_a_model_of_a_later_engine_is_refused(plant, later):
         stepmine.recognize(plant / "data/videos", model=plant / "model", out=plant / "new")
 
 
+@each_release
 def test_prepared_frames_are_recognised(plant):
     run = stepmine.recognize(
         plant / "prepared", model=plant / "model", out=plant / "new", work=plant / "fresh"
@@ -85,54 +137,126 @@ def test_prepared_frames_are_recognised(plant):
     assert run.log().traces()["good-1"] == stepmine.Run.open(plant / "run").log().traces()["good-1"]
 
 
-def test_a_run_and_its_corrections_give_the_same_verdicts_and_join_their_history(plant):
+@each_release
+def test_a_run_and_its_reviews_give_the_same_verdicts_and_join_their_history(plant):
     result = stepmine.check(plant / "run", plant / "reference.yaml", corrections=plant / "corrections")
     assert outcome(result.cases, result.deviations) == written(plant / "report")
-    reasons = pd.read_csv(plant / "report/cases.csv").query("verdict == 'unchecked'")["reason"]
-    assert result.cases.query("verdict == 'unchecked'")["reason"].tolist() == reasons.tolist()
+    old, new = (
+        cases.set_index("case_id") for cases in (pd.read_csv(plant / "report/cases.csv"), result.cases)
+    )
+    unchecked = old["verdict"] == "unchecked"
+    assert new["reason"][unchecked].to_dict() == old["reason"][unchecked].to_dict()
+    if "machine_verdict" in old:
+        columns = ["machine_verdict", "corrected"]
+        assert new[columns].to_dict() == old[columns].to_dict()
 
     (before,) = read_history(plant / "history")
-    result.write(plant / "report", history=plant / "history")
+    result.write(plant / "report", history=plant / "history", night=before.name)
     (after,) = read_history(plant / "history")
     assert (after.name, after.verdicts) == (before.name, before.verdicts)
 
 
+@each_release
 def test_a_split_run_gives_the_same_verdicts(plant):
     result = stepmine.check(plant / "run", plant / "reference.yaml", split=True)
     assert outcome(result.cases, result.deviations) == written(plant / "report-split")
 
 
+@each_release
 def test_a_stage_goes_on_from_the_earlier_stages_files(plant):
-    before, job = written(plant / "report"), job_for(plant / "run", plant / "reference.yaml")
-    assert {case.case_id: case.verdict for case in load_findings(plant / "report").cases} == verdicts(
-        plant / "report"
-    )
-    for stage in ("report", "judge", "discover"):
-        run_stage(stage, job, Destination(plant / "report"))
-    assert written(plant / "report") == before
+    before = written(plant / "report")
+    for stage in ("report", "judge", "discover", "report"):
+        command(
+            "stage", stage, plant / "run", "--reference", plant / "reference.yaml", "--out", plant / "report"
+        )
+        assert written(plant / "report") == before
 
 
+@each_release
 def test_a_projects_settings_and_commands_still_hold(plant):
-    from typer.main import get_command
-
-    from stepmine.cli import app
-
     assert load_settings(plant / "params.yaml").train.fast.steps == 60
     for stage in yaml.safe_load((plant / "dvc.yaml").read_text())["stages"].values():
-        _, name, *arguments = stage["cmd"].partition(">")[0].split()
+        line = stage["cmd"].replace("${procedure}", "--reference reference.yaml")
+        _, name, *arguments = line.partition(">")[0].split()
         assert get_command(app).commands[name].make_context(name, arguments).params
 
 
-def test_the_nightly_storage_goes_on(plant):
-    deployment = Deployment.open(plant)
-    store = deployment.store
-    (night,) = store.published_nights()
-    assert (night.name, night.outcome().unfinished) == (NIGHT, ["good-1.mp4"])
-    assert kept_models(store) == [current_model(store)] == [night.plan.model]
+@since_0_2
+def test_a_plants_runs_give_the_same_verdicts_and_units(works):
+    before = written(works / "report")
+    for station in ("laying", "packing"):
+        command("plant", "check", station, "--project", works)
+    command("plant", "report", "--project", works)
+    assert written(works / "report") == before
 
-    before = verdicts(night.report)
-    checking.publish(night)
-    assert verdicts(night.report) == before
 
-    next_night = plan_night(deployment, "2027-03-02_0200", datetime(2027, 3, 2, 2, tzinfo=UTC))
-    assert [video.name for video in next_night.plan.videos] == ["good-1.mp4"]
+@pytest.mark.parametrize(
+    ("release", "following"), [("0.1.0", "2027-03-02_0200"), ("0.2.0", "2027-01-04_0200")]
+)
+def test_the_nights_of_one_station_go_on(plant, following):
+    earlier = {name: written(plant / "nights/reports" / name) for name in published_nights(plant)}
+    assert f"* {stepmine.Model.open(plant / 'model').card.id}" in command("model", "list", "--project", plant)
+    for name, before in earlier.items():
+        command("night", "publish", name, "--storage", plant / "nights")
+        assert written(plant / "nights/reports" / name) == before
+
+    assert written(run_night(plant, following)) == {"good-1": ["conforms"]}
+    assert [night.name for night in read_history(plant / "nights/history")] == [*earlier, following]
+
+
+@since_0_2
+def test_the_nights_of_a_plant_go_on_with_the_case_that_was_left_open(works):
+    reviewed = works / "nights/reports/2027-01-02_0200"
+    before = written(reviewed)
+    assert written(run_night(works, reviewed.name)) == before
+
+    for file in (works / "later").iterdir():
+        file.rename(works / "cameras/laying" / file.name)
+    assert list(written(run_night(works, "2027-01-04_0200")).values()) == [["conforms", "SN-5"]]
+    serials = stepmine.open_nights(works).cases["serial"]
+    assert sorted(serials) == [f"SN-{number}" for number in (1, 1, 2, 3, 3, 4, 5, 6, 7)]
+
+
+@each_release
+def test_the_tables_hold_the_cases_of_the_reports(plant):
+    nights, reports = stepmine.open_nights(plant), plant / "nights/reports"
+    assert outcome(nights.cases, nights.deviations) == {
+        case: found for name in published_nights(plant) for case, found in written(reports / name).items()
+    }
+
+
+@since_0_2
+@pytest.mark.parametrize("name", ["plant", "works"])
+def test_find_and_summarize_give_the_same_answers(copy_of, name, tmp_path):
+    project = copy_of(name)
+    columns = ["night", "station", "shift", "case_id", "verdict", "machine_verdict", "cycle_s", "serial"]
+    answers = sorted((project / "answers").glob("find-*.json"))
+    assert answers
+    for answer in answers:
+        found = command("find", answer.stem.removeprefix("find-"), "--nights", project, "--json")
+        old, new = (
+            [[case.get(column) for column in columns] for case in json.loads(text) if case["case_id"]]
+            for text in (answer.read_text(), found)
+        )
+        assert new == old
+
+    command("summarize", "--nights", project, "--out", tmp_path / "sums")
+    for table in ("commonest-deviations.csv", "cycle-times.csv"):
+        old, new = (pd.read_csv(folder / table) for folder in (project / "answers", tmp_path / "sums"))
+        pd.testing.assert_frame_equal(new[old.columns], old)
+
+
+@pytest.mark.parametrize(("release", "name"), [("0.1.0", "plant"), ("0.2.0", "plant"), ("0.2.0", "works")])
+def test_the_app_serves_the_old_reports_at_their_old_addresses(copy_of, name):
+    project = copy_of(name)
+    reports = project / "nights/reports"
+    pages = [page.relative_to(reports).as_posix() for page in reports.rglob("report.html")]
+    server = Server(project).start()
+    try:
+        with httpx.Client(base_url=server.root, follow_redirects=True, trust_env=False, timeout=60) as web:
+            listed = web.get(server.url).raise_for_status().text
+            assert [night for night in published_nights(project) if night not in listed] == []
+            for page in (*pages, "report/report.html", "months"):
+                assert "<title>" in web.get(f"/{page}").raise_for_status().text
+    finally:
+        server.kill()
