@@ -1,5 +1,6 @@
 """One station's timeline."""
 
+import math
 from collections.abc import Iterable
 from datetime import datetime
 from typing import Any, Self
@@ -45,6 +46,11 @@ class Recording(BaseModel, frozen=True):
     def duration_s(self) -> float | None:
         last = self.parts[-1]
         return None if last.duration_s is None else last.offset_s + last.duration_s
+
+    @property
+    def shown(self) -> list[tuple[Part, float]]:
+        """Each part, with the time at which the next takes over. The rest of it is repeated in the next."""
+        return list(zip(self.parts, [*(part.offset_s for part in self.parts[1:]), math.inf], strict=True))
 
     @property
     def is_unlike(self) -> bool:
