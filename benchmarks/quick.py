@@ -13,8 +13,10 @@ from stepmine.recordings.videos import name_videos
 from stepmine.settings import Settings
 from stepmine.storage.places import locate
 from stepmine.training.examples import prepared_videos
+from stepmine.verdicts.assessment import Assessment
+from stepmine.verdicts.decision import decide
+from stepmine_conformance.evidence.scoring import CaseScorer
 from stepmine_conformance.evidence.tuning import TUNING, Tuning
-from stepmine_conformance.evidence.verdicts import CaseScorer
 from stepmine_conformance.reference.read import read_reference
 from stepmine_ml.engines.fast.playing import cut_together
 from stepmine_ml.model import Model
@@ -48,9 +50,10 @@ def judge_quickly(
                 [file.mapped() for file in sources], [p for p in pieces if p.stop > p.first]
             )
             found = recogniser.recognise(chunks_of(arrays))
-            judged = scorer(of.reference_of(edit.video)).judge(
+            evidence = scorer(of.reference_of(edit.video)).score(
                 frames_of(found), found.steps[:, :3].astype(int).tolist()
             )
+            judged = decide(Assessment.of_order(evidence))
             named = [(deviation.kind, deviation.activity) for deviation in judged.deviations]
             yield {"verdict": judged.verdict, "p_deviates": judged.p_deviates, "named": named}
 

@@ -16,6 +16,17 @@ Kind = Literal[
     "too_short",
     "too_long",
 ]
+DoubtCause = Literal[
+    "weak_evidence",
+    "few_videos",  # too few labelled videos calibrate an alarm
+    "low_confidence",  # the recogniser is much less sure of this video than of the labelled ones
+    "faint_skips",  # the skips that were planted in training often looked no worse
+    "beside_alarm",  # it is a weaker part of the reading that raised an alarm
+    "timing_error",  # a time rule is broken by less than the recogniser's error
+    "untimed",  # a time rule's step was not recognised
+    "lossy_seam",  # the recorder lost a few seconds there
+    "edited",  # a reviewer's edit elsewhere made it a fault, and nobody vouched for its step
+]
 
 
 class Move(NamedTuple):
@@ -62,17 +73,25 @@ class Deviation:
 
 
 @dataclass(frozen=True)
-class Judgement:
-    """A case's verdict, and what it rests on."""
+class Doubt:
+    """A deviation whose evidence is too weak to hold against the case, and why."""
 
-    verdict: Verdict
-    reason: str = ""
-    p_deviates: float | None = None
-    deviations: tuple[Deviation, ...] = ()
-    alarm_at: float = 1.0
-    """The confidence from which a deviation is enough on its own for `deviates`."""
-    blind_spot: str = ""
-    """Why the case would be `unchecked` if a review took its deviations away."""
+    deviation: Deviation
+    cause: DoubtCause
+
+
+@dataclass(frozen=True)
+class OrderEvidence:
+    """What a video's frame probabilities show about the order of its steps."""
+
+    p_deviates: float
+    alarms: tuple[Deviation, ...] = ()
+    """The deviations whose evidence is strong enough for the false-alarm budget."""
+    doubts: tuple[Doubt, ...] = ()
+    unlearnt: str = ""
+    """The steps that the case needs and the model never learnt, listed for display."""
+    slipped: bool = False
+    """Whether the recognised steps break the reference, though the evidence does not."""
 
 
 @dataclass(frozen=True)
@@ -88,10 +107,3 @@ def in_words(deviations: Sequence[Deviation]) -> str:
     """The most confident deviation, and how many others there are, as a sentence."""
     strongest = max(deviations, key=lambda deviation: deviation.confidence)
     return f"{strongest}, and {len(deviations) - 1} more." if deviations[1:] else f"{strongest}."
-
-
-def certain(deviations: Sequence[Deviation]) -> Judgement:
-    """The verdict on steps that are known, not recognised."""
-    if not deviations:
-        return Judgement("conforms", "The steps fit the reference.", 0.0)
-    return Judgement("deviates", in_words(deviations), 1.0, tuple(deviations))

@@ -2,15 +2,17 @@
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import TypeVar
 
-from stepmine.checking.gather import gather
+from stepmine.checking.gather import gather, with_cases
+from stepmine.checking.incremental import EarlierResults, refuse_changed_inputs
 from stepmine.checking.job import Job
 from stepmine.checking.judge import judge
 from stepmine.checking.mining import compare_models, discover_models, make_noisy_logs
 from stepmine.checking.results import Compared, Discovered, Gathered, Judged, Noised, StageResult, findings_of
+from stepmine.checking.source import Source
 from stepmine.findings import tables
 from stepmine.findings.cases import Findings
 from stepmine.storage.outputs import claim_folder
@@ -59,33 +61,57 @@ class Chain:
     """Gives each stage's result: worked out once or, with `earlier`, as that folder holds it."""
 
     def __init__(self, job: Job, earlier: Path | None = None) -> None:
-        self.job, self._earlier = job, earlier
+        self.job, self._folder = job, earlier
+        self.source = cache(partial(Source.open, job))
+        self.before_reviews: Chain | None = None
+        """The chain that this one brings up to date with the reviews."""
         self._done: dict[type[StageResult], _Done] = {}
 
     def result(self, kind: type[S]) -> S:
         if kind not in self._done:
-            self._done[kind] = _Done(kind.load(self._earlier)) if self._earlier else _STAGES[kind](self)
+            self._done[kind] = _Done(kind.load(self._folder)) if self._folder else _STAGES[kind](self)
         result = self._done[kind].result
         assert isinstance(result, kind)
         return result
 
+    def has(self, kind: type[StageResult]) -> bool:
+        """Whether a stage's result is at hand, or in the folder."""
+        return kind in self._done or (self._folder is not None and kind.path(self._folder).exists())
+
     def findings(self, night: str | None = None) -> Findings:
         return findings_of(self.result(Gathered), self.result(Compared), self.result(Judged), night)
 
-    def write(self, to: Destination) -> Path:
-        """Write every stage's files and the report. Nothing is written before all is worked out."""
+    def with_reviews(self) -> "Chain":
+        """The same check with the reviews as they are now.
+
+        The log is not validated or mined again, and only the cases that changed are judged.
+        """
+        refuse_changed_inputs(self.job, self.source(), self.result(Gathered))
+        chain = Chain(self.job)
+        chain.source, chain.before_reviews = self.source, self
+        chain._done[Compared] = _Done(self.result(Compared))
+        chain.result(Judged)
+        chain.before_reviews = None
+        return chain
+
+    def write(self, to: Destination, kept_clips: Collection[str] | None = None) -> Path:
+        """Write the stages' files and the report. Nothing is written before all is worked out.
+
+        With `kept_clips`, the report keeps those clips and gets no others.
+        """
         self.findings()
         _claim(self.job, to.out)
         for kind in _STAGES:
-            self._done[kind].write(to.out)
-        return self.report(to)
+            if kind in self._done:
+                self._done[kind].write(to.out)
+        return self.report(to, kept_clips)
 
-    def report(self, to: Destination) -> Path:
+    def report(self, to: Destination, kept_clips: Collection[str] | None = None) -> Path:
         from stepmine.report.write import write_report
 
         findings = self.findings(to.night)
         tables.write_summary(findings, to.out / SUMMARY)
-        return write_report(findings, to.out, self.job.settings, to.history)
+        return write_report(findings, to.out, self.job.settings, to.history, kept_clips)
 
 
 def run_stage(name: str, job: Job, to: Destination) -> None:
@@ -99,23 +125,11 @@ def run_stage(name: str, job: Job, to: Destination) -> None:
         stage(chain).write(to.out)
 
 
-def write_reviewed(
-    gathered: Gathered, judged: Judged, findings: Findings, job: Job, to: Destination, clips: Collection[str]
-) -> None:
-    """Rewrite the files that a review changes. The report keeps these `clips`, and gets no others."""
-    from stepmine.report.write import write_report
-
-    _with_logs(gathered).write(to.out)
-    _with_tables(judged).write(to.out)
-    tables.write_summary(findings, to.out / SUMMARY)
-    write_report(findings, to.out, job.settings, to.history, clips)
-
-
 def _validate(chain: Chain) -> _Done:
-    return _with_logs(gather(chain.job))
-
-
-def _with_logs(gathered: Gathered) -> _Done:
+    if before := chain.before_reviews:
+        gathered = with_cases(before.result(Gathered), chain.job, chain.source())
+    else:
+        gathered = gather(chain.job, chain.source())
     files = dict.fromkeys(("events.xes", "steps.csv"), partial(write_log, gathered.log()))
     return _Done(gathered, files | {UNMATCHED: partial(_write_unmatched, gathered.unmatched_units)})
 
@@ -147,11 +161,10 @@ def _compare(chain: Chain) -> _Done:
 
 
 def _judge(chain: Chain) -> _Done:
-    job = chain.job
-    return _with_tables(judge(job, chain.result(Gathered)).with_words(job.notes, job.remarks))
-
-
-def _with_tables(judged: Judged) -> _Done:
+    before, earlier = chain.before_reviews, None
+    if before and before.has(Judged):
+        earlier = EarlierResults(before.result(Gathered), before.result(Judged))
+    judged = judge(chain.job, chain.result(Gathered), chain.source, earlier)
     files = {
         "cases.csv": partial(write_table, tables.case_table(judged.cases)),
         "deviations.csv": partial(write_table, tables.deviation_table(judged.cases)),

@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import replace
+from pathlib import Path
 
 from stepmine.checking.cases import cases_of
 from stepmine.checking.cutting import Cut
@@ -31,10 +32,9 @@ _MOST_WARNINGS = 10
 _MOST_GAPS = 3
 
 
-def gather(job: Job) -> Gathered:
+def gather(job: Job, source: Source) -> Gathered:
     """Read every input but the probabilities, so that bad input stops the check before it writes anything."""
-    read, net, source = job.settings.read, job.references.any, Source.open(job)
-    run = source.run
+    read, net, run = job.settings.read, job.references.any, source.run
     baseline = read_log(job.baseline_log, read) if job.baseline_log else None
     durations_s = {r.name: r.duration_s for r in source.recordings if r.duration_s is not None}
     expectations = validate_log(
@@ -62,6 +62,8 @@ def gather(job: Job) -> Gathered:
             reference_name=net.name,
             reference_sha256=job.references.sha256,
             baseline_log=job.shown(job.baseline_log) if job.baseline_log else None,
+            units=job.shown(job.units) if isinstance(job.units, Path) else None,
+            variants=job.shown(job.variants) if job.variants else None,
             settings=job.settings.check.model_dump(mode="json"),
         ),
     )

@@ -1,63 +1,79 @@
-"""Follows a finished check's reviews, without validating, mining or weighing evidence again."""
+"""What a finished check has worked out, so that a review costs only the cases that it changes."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 
-from stepmine.checking.gather import with_cases
+import pandas as pd
+
 from stepmine.checking.job import Job
-from stepmine.checking.judge import by_urgency, judge
-from stepmine.checking.results import Columns, Gathered, Judged
+from stepmine.checking.results import Gathered, Judged
 from stepmine.checking.source import Source
 from stepmine.findings.cases import Case, CaseResult
 from stepmine.recordings.manifest import Manifest
-from stepmine.reviews.apply import spans_of
+from stepmine.verdicts.assessment import Assessment
 from stepmine_conformance.results import Move
 from stepmine_eventlog.errors import InputError
+from stepmine_eventlog.table import EventLog
 
 
-class Rejudge:
-    """Gives the results that `validate` and `judge` would give now. Only cases that changed are judged."""
+class EarlierResults:
+    """The results of the same check before its latest reviews. Without arguments, there are none."""
 
-    def __init__(self, job: Job, gathered: Gathered, judged: Judged | None) -> None:
-        self._job, self._validated = job, gathered
-        self._source = source = Source.open(job)
-        if job.references.sha256 != gathered.provenance.reference_sha256:
-            raise InputError(f"{job.shown(job.reference)} has changed since this report was made.")
-        if _recognition(source.run.manifest if source.run else None) != _recognition(gathered.manifest):
-            raise InputError(f"{job.shown(job.source)} has changed since this report was made.")
-        self._notes = [note for note in judged.notes if note not in gathered.notes] if judged else []
-        self._machine = {_window(case): case.machine for case in (judged.cases if judged else ())}
-        self._known: dict[str, tuple[object, CaseResult, list[Move] | None]] = {}
-        """By a case's name: what it was judged from, the result, and its alignment."""
+    def __init__(self, gathered: Gathered | None = None, judged: Judged | None = None) -> None:
+        self._gathered = gathered
+        self._judged = judged = judged or Judged(cases=[], alignments=[], notes=[])
+        self.catch_rates = judged.catch_rates
+        self.notes = [note for note in judged.notes if gathered and note not in gathered.notes]
+        """The notes that judging added."""
+        self._assessments = {
+            _window(case): case.assessment
+            for case in judged.cases
+            if case.assessment and case.assessment.was_weighed
+        }
 
-    def results(self) -> tuple[Gathered, Judged]:
-        gathered = with_cases(self._validated, self._job, self._source)
-        events = gathered.log().events
-        spans, rows = spans_of(events.fillna({"start_s": -1, "end_s": -1})), events.groupby("case_id").indices
-        inputs = {c.case_id: (c, [spans[row] for row in rows.get(c.case_id, ())]) for c in gathered.cases}
-        self._known = {name: known for name, known in self._known.items() if known[0] == inputs.get(name)}
-        changed = [self._weighed(case) for case in gathered.cases if case.case_id not in self._known]
-        if changed:
-            own = events[~events["case_id"].isin(self._known)]
-            some = gathered.model_copy(update={"cases": changed, "events": Columns.of(own), "notes": []})
-            judged = judge(self._job, some, self._source).with_words(self._job.notes, self._job.remarks)
-            self._notes = list(dict.fromkeys([*self._notes, *judged.notes]))
-            for case in judged.cases:
-                moves = None if case.alignment is None else judged.alignments[case.alignment]
-                self._known[case.case_id] = inputs[case.case_id], case, moves
-                self._machine[_window(case)] = case.machine
-        numbers: dict[tuple[Move, ...], int] = {}
-        cases = []
-        for _, case, moves in (self._known[case.case_id] for case in gathered.cases):
-            number = None if moves is None else numbers.setdefault(tuple(moves), len(numbers))
-            cases.append(case if number == case.alignment else case.model_copy(update={"alignment": number}))
-        cases.sort(key=by_urgency)
-        notes = [*gathered.notes, *self._notes]
-        return gathered, Judged(cases=cases, alignments=list(map(list, numbers)), notes=notes)
+    def has_said(self, note: str) -> bool:
+        return note in self._judged.notes
 
-    def _weighed(self, case: Case) -> Case:
-        """With the machine's judgement, if its evidence has been weighed."""
-        known = self._machine.get(_window(case))
-        return case.model_copy(update={"machine": known}) if known and known.verdict != "unchecked" else case
+    def assessment(self, case: Case) -> Assessment | None:
+        """What the assessors saw in the same stretch of video, if its frames have been weighed."""
+        return self._assessments.get(_window(case))
+
+    def unchanged(
+        self, cases: Sequence[Case], log: EventLog, numbers: dict[tuple[Move, ...], int]
+    ) -> dict[str, CaseResult]:
+        """The results of the cases that are as they were. Their alignments are added to `numbers`."""
+        if self._gathered is None:
+            return {}
+        before, now = ({case.case_id: case for case in some} for some in (self._gathered.cases, cases))
+        steps_before, steps_now = _step_hashes(self._gathered.log()), _step_hashes(log)
+        results = {}
+        for result in self._judged.cases:
+            name = result.case_id
+            is_same = now.get(name) == before.get(name) and steps_now.get(name) == steps_before.get(name)
+            # A reviewed case lacks its assessment if an earlier release judged it.
+            if is_same and (result.assessment or not result.corrected):
+                if result.alignment is not None:
+                    number = numbers.setdefault(
+                        tuple(self._judged.alignments[result.alignment]), len(numbers)
+                    )
+                    if number != result.alignment:
+                        result = result.model_copy(update={"alignment": number})
+                results[name] = result
+        return results
+
+
+def refuse_changed_inputs(job: Job, source: Source, gathered: Gathered) -> None:
+    """Earlier results hold only for the reference and the run that gave them."""
+    if job.references.sha256 != gathered.provenance.reference_sha256:
+        raise InputError(f"{job.shown(job.reference)} has changed since this report was made.")
+    if _recognition(source.run.manifest if source.run else None) != _recognition(gathered.manifest):
+        raise InputError(f"{job.shown(job.source)} has changed since this report was made.")
+
+
+def _step_hashes(log: EventLog) -> dict[str, int]:
+    """For each case, a number that changes with any of its steps."""
+    cases = log.events["case_id"]
+    steps = log.events[["activity", "start_s", "end_s"]].assign(place=cases.groupby(cases).cumcount())
+    return pd.util.hash_pandas_object(steps, index=False).groupby(cases).sum().to_dict()
 
 
 def _window(case: Case) -> Hashable:

@@ -1,70 +1,88 @@
-"""The stage that aligns each case with its reference and gives it a verdict."""
+"""The stage that has each case assessed against its reference, and decided."""
 
 import logging
 from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import cached_property
 
+import pandas as pd
 from tqdm import tqdm
 
-from stepmine.checking.evidence import Evidence
+from stepmine.checking.assessors.coverage import assess_coverage
+from stepmine.checking.assessors.order import OrderAssessor
+from stepmine.checking.assessors.timing import assess_timing, doubted_at_seams
+from stepmine.checking.incremental import EarlierResults
 from stepmine.checking.job import Job
 from stepmine.checking.results import Gathered, Judged
-from stepmine.checking.reviewed import Reviser
+from stepmine.checking.reviewed import RecognisedSteps
 from stepmine.checking.source import Source
 from stepmine.checking.steps import AlignedSteps
-from stepmine.checking.timed import with_lossy_seams, with_time_rules
 from stepmine.findings.cases import Case, CaseResult
-from stepmine.findings.problem_words import problem_words
+from stepmine.findings.verdict_words import verdict_words
 from stepmine.recordings.joined import JoinedRun
 from stepmine.recordings.problems import Problem
-from stepmine.recordings.run import Run
-from stepmine_conformance.results import Judgement, Move, certain
+from stepmine.reviews.overlay import Span
+from stepmine.verdicts.assessment import Assessment
+from stepmine.verdicts.decision import decide
+from stepmine.verdicts.review import Review
+from stepmine_conformance.results import Deviation, Move
 from stepmine_eventlog.errors import InputError
 from stepmine_eventlog.table import EventLog
 
 logger = logging.getLogger(__name__)
 
 ORDER = ("deviates", "unsure", "unchecked", "conforms")
+_Numbers = dict[tuple[Move, ...], int]
+"""The number of each distinct alignment."""
 
 
-def judge(job: Job, gathered: Gathered, source: Source | None = None) -> Judged:
+def judge(
+    job: Job, gathered: Gathered, source: Callable[[], Source], earlier: EarlierResults | None = None
+) -> Judged:
     """Judge a plain log by its alignments, and a run by its frame probabilities.
 
-    A case that already has the `machine`'s judgement keeps it, and only its reviews are applied.
+    A plain log's `source` is read again only if a review changed its steps. With the `earlier` results of
+    the same check, only the cases that have changed since are judged.
     """
-    run = source.run if source else Run.open(job.run_folder) if job.run_folder else None
-    if (run is None) != (gathered.manifest is None):
+    if (job.run_folder is None) != (gathered.manifest is None):
         raise InputError(
             f"{job.shown(job.source)}: another source was validated. Run `stepmine stage validate` again."
         )
-    joined = JoinedRun(run.folder, gathered.manifest, run) if run and gathered.manifest else None
+    log, earlier = gathered.log(), earlier or EarlierResults()
+    numbers: _Numbers = {}
+    results = earlier.unchanged(gathered.cases, log, numbers)
+    changed = [case for case in gathered.cases if case.case_id not in results]
     by_variant = defaultdict(list)
-    for case in gathered.cases:
+    for case in changed:
         by_variant[case.variant].append(case)
-    log = gathered.log()
-    judges = {
-        variant: _Judge(job, gathered, log, cases, variant, joined, source)
-        for variant, cases in by_variant.items()
-    }
-    numbers: dict[tuple[Move, ...], int] = {}
-    progress = tqdm(gathered.cases, "Judging", unit="case", delay=2, disable=None)
-    cases = sorted((judges[case.variant].judged(case, numbers) for case in progress), key=by_urgency)
-    notes = list(dict.fromkeys([*gathered.notes, *(note for one in judges.values() for note in one.notes)]))
-    if count := sum(case.has_problem("too_many_orders") for case in cases):
+    judges = {name: _Judge(job, gathered, log, own, source, earlier) for name, own in by_variant.items()}
+    for case in tqdm(changed, "Judging", unit="case", delay=2, disable=None):
+        results[case.case_id] = judges[case.variant].result(case, numbers)
+    cases = sorted((results[case.case_id] for case in gathered.cases), key=_urgency)
+
+    orders = [one.order for one in judges.values() if one.order]
+    notes = [*gathered.notes, *earlier.notes, *(note for order in orders for note in order.notes)]
+    if count := sum(case.alignment is None and not case.problems for case in cases):
         notes.append(
             f"{count:,} of the cases could not be aligned: the reference allows too many orders of steps."
         )
-    for note in notes:
-        logger.warning(note)
-    rates = {step: rate for one in judges.values() for step, rate in one.catch_rates.items()}
-    return Judged(cases=cases, alignments=[list(moves) for moves in numbers], notes=notes, catch_rates=rates)
+    for note in dict.fromkeys(notes):
+        if not earlier.has_said(note):
+            logger.warning(note)
+    return Judged(
+        cases=cases,
+        alignments=[list(moves) for moves in numbers],
+        notes=list(dict.fromkeys([*job.notes, *notes])),
+        catch_rates=earlier.catch_rates | {s: rate for one in orders for s, rate in one.catch_rates.items()},
+    )
 
 
-def by_urgency(case: CaseResult) -> tuple[int, float]:
+def _urgency(case: CaseResult) -> tuple[int, float]:
     return ORDER.index(case.verdict), -(case.p_deviates or 0)
 
 
 class _Judge:
-    """Judges the cases of one variant. Without one they may follow any reference, and cannot conform."""
+    """Judges some cases of one variant. Cases without a variant may follow any reference."""
 
     def __init__(
         self,
@@ -72,68 +90,85 @@ class _Judge:
         gathered: Gathered,
         log: EventLog,
         cases: list[Case],
-        variant: str | None,
-        run: Run | None,
-        source: Source | None,
+        source: Callable[[], Source],
+        earlier: EarlierResults,
     ) -> None:
-        references = job.references
-        net = references.variants[variant] if variant else references.any
-        self._is_guess = variant is None and net is not references.usual
-        self._steps = AlignedSteps(log, cases, net)
-        self._evidence = Evidence(run, gathered, net, job.settings.check) if run else None
-        self._reviser = Reviser(lambda: source or Source.open(job), gathered, net)
+        self._job, self._manifest, self._source, self._earlier = job, gathered.manifest, source, earlier
+        variant = cases[0].variant
+        self._net = job.references.variants[variant] if variant else job.references.any
+        self._steps = AlignedSteps(log, cases, self._net)
+        self.order: OrderAssessor | None = None
+        if gathered.manifest and (run := source().run):
+            joined = JoinedRun(run.folder, gathered.manifest, run)
+            self.order = OrderAssessor(joined, gathered, self._net, job.settings.check)
 
-    @property
-    def notes(self) -> list[str]:
-        return self._evidence.notes if self._evidence else []
-
-    @property
-    def catch_rates(self) -> dict[str, float]:
-        return self._evidence.catch_rates if self._evidence else {}
-
-    def judged(self, case: Case, numbers: dict[tuple[Move, ...], int]) -> CaseResult:
+    def result(self, case: Case, numbers: _Numbers) -> CaseResult:
         """The case with its verdict. Its alignment is added to `numbers`."""
         trace = self._steps.trace(case)
-        found: dict[str, object] = {}
-        if alignment := self._steps.alignments.get(trace) if trace or not case.problems else None:
-            number = numbers.setdefault(alignment.moves, len(numbers))
-            found = {"alignment": number, "alignment_cost": alignment.cost, "fitness": alignment.fitness}
-        elif not case.problems:
-            case = case.model_copy(update={"problems": (Problem(kind="too_many_orders"),)})
-        own, judgement = self._reviser.judge(case, self._steps, self._verdict)
-        if judgement.verdict == "conforms" and (problem := self._unearned(case)):
-            judgement = Judgement("unchecked", problem_words([problem]))
-            found["problems"] = (problem,)
-        found |= {
-            "not_covered": self._evidence.not_covered if self._evidence else (),
-            "machine": own if self._evidence else None,
-            "machine_verdict": "unchecked"
-            if "problems" in found and own.verdict == "conforms"
-            else own.verdict,
-            "verdict": judgement.verdict,
-            "reason": judgement.reason,
-            "p_deviates": judgement.p_deviates,
-            "deviations": list(judgement.deviations),
-        }
-        return CaseResult.model_validate(dict(case) | found)
+        alignment = self._steps.alignments.get(trace) if trace or not case.problems else None
+        review = None
+        if case.problems or alignment is None:
+            assessment = Assessment(blind_spots=case.problems or (Problem(kind="too_many_orders"),))
+        else:
+            review = self._review(case)
+            assessment = self._assess(case, review)
+        machine = decide(assessment)
+        decision = decide(assessment, review) if review else machine
+        return CaseResult(
+            **dict(case),
+            assessment=assessment if self.order or case.corrected else None,
+            machine_verdict=machine.verdict,
+            not_covered=self.order.not_covered if self.order else (),
+            verdict=decision.verdict,
+            reason=f"{verdict_words(decision)} {self._job.remarks.get(case.video or '', '')}".strip(),
+            p_deviates=decision.p_deviates,
+            findings=decision.findings,
+            alignment=numbers.setdefault(alignment.moves, len(numbers)) if alignment else None,
+            alignment_cost=alignment.cost if alignment else None,
+            fitness=alignment.fitness if alignment else None,
+        )
 
-    def _verdict(self, case: Case, steps: AlignedSteps) -> Judgement:
-        """The verdict without any review."""
-        if case.problems:
-            return Judgement("unchecked", problem_words(case.problems))
-        if self._evidence is None:
-            return certain(steps.deviations(case))
-        if case.machine:
-            return case.machine
-        judgement = self._evidence.judge(case, steps)
-        if steps.time_rules:
-            judgement = with_time_rules(judgement, case, steps, self._evidence.timing_errors)
-        return with_lossy_seams(judgement, case, steps)
+    def _assess(self, case: Case, review: Review | None) -> Assessment:
+        """What the assessors see in the steps as they were before any review."""
+        if review and self.order and (not review.recognised or (review.said.was_hindered and case.reviewed)):
+            return Assessment(blind_spots=(Problem(kind="nothing_seen"),))
+        if known := self._earlier.assessment(case):
+            return known
+        steps = (
+            self._aligned(case, review.recognised) if review and review.said.changes_steps else self._steps
+        )
+        if self.order is None:
+            return Assessment(tuple(steps.deviations(case))) + self._coverage(case, steps)
+        found = self.order.assess(case, steps)
+        if steps.time_rules and found.was_weighed:
+            found += assess_timing(case, steps, self.order.timing_errors, found)
+        return doubted_at_seams(found, case, steps) + self._coverage(case, steps)
 
-    def _unearned(self, case: Case) -> Problem | None:
-        """What keeps a case in which nothing was found from conforming."""
-        if self._is_guess:
-            return Problem(kind="variant_unknown", detail=case.unit.get("variant", "not known"))
-        if self._evidence is None and (untimed := self._steps.timing(case).unchecked):
-            return Problem(kind="untimed", detail=str(untimed[0].rule))
-        return None
+    def _coverage(self, case: Case, steps: AlignedSteps) -> Assessment:
+        return assess_coverage(case, steps, self._job.references, is_filmed=self.order is not None)
+
+    def _review(self, case: Case) -> Review | None:
+        if case.review is None or not case.corrected:
+            return None
+        given = list(map(Span, self._steps.trace(case), *self._steps.times(case).tolist()))
+
+        def faults_of(spans: Sequence[Span]) -> list[Deviation]:
+            return (self._steps if spans is given else self._aligned(case, spans)).deviations(case)
+
+        return Review(
+            said=case.review,
+            recognised=self._recognised.of(case) if case.review.changes_steps else given,
+            steps=given,
+            faults_of=faults_of,
+            steps_are_true=case.reviewed or self.order is None,
+            blind_spots=self._coverage(case, self._steps).blind_spots,
+        )
+
+    @cached_property
+    def _recognised(self) -> RecognisedSteps:
+        return RecognisedSteps(self._source(), self._manifest, self._net)
+
+    def _aligned(self, case: Case, spans: Sequence[Span]) -> AlignedSteps:
+        rows = [(case.case_id, span.activity, span.start_s, span.end_s) for span in spans]
+        events = pd.DataFrame(rows, columns=["case_id", "activity", "start_s", "end_s"])
+        return AlignedSteps(EventLog(events, (case.case_id,)), [case], self._net)

@@ -1,18 +1,16 @@
 """What each stage hands to the next, as a JSON file under `stages/` in the output folder."""
 
-import json
 from collections import Counter
-from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Self
 
 import pandas as pd
 from pydantic import BaseModel, ConfigDict
 
+from stepmine.checking.upgrades import from_format_1, from_format_2
 from stepmine.findings.cases import Case, CaseResult, Comparison, Findings, Graph, Provenance
 from stepmine.recordings.manifest import Manifest
 from stepmine.recordings.timelines import OpenEnd
-from stepmine.reviews.corrections import Decision
 from stepmine.storage.places import locate
 from stepmine.storage.records import read_record, write_record
 from stepmine_conformance.net import Trace
@@ -29,7 +27,7 @@ class StageResult(Record):
     stage: ClassVar[str]
     file: ClassVar[str]
 
-    format: Literal[2] = 2
+    format: Literal[3] = 3
 
     @classmethod
     def path(cls, out: Path) -> Path:
@@ -49,21 +47,7 @@ class StageResult(Record):
 
     @classmethod
     def upgrade(cls, content: dict[str, Any], version: int) -> dict[str, Any]:
-        """In format 1, an unchecked case has its sentence and no `problems`, and no case has a `review`."""
-        for case in content.get("cases", ()):
-            if case["corrected"]:
-                name, by = case["case_id"], "a corrections file"
-                entries = [Decision.model_validate(d).as_entry(name, name, by) for d in case["decisions"]]
-                case["review"] = {"entries": entries, "replaced_by": by}
-            else:
-                case["machine_verdict"] = case["verdict"]
-            if case["verdict"] == "unchecked" and case["reason"]:
-                case["problems"] = [
-                    {"kind": "unlike" if case["unlike"] else "unreadable", "detail": case["reason"]}
-                ]
-        if manifest := content.get("manifest"):
-            content["manifest"] = Manifest.parse(json.dumps(manifest).encode(), cls.file)
-        return content
+        return from_format_1(content, cls.file) if version == 1 else from_format_2(content)
 
 
 class Columns(BaseModel):
@@ -136,6 +120,8 @@ class Gathered(StageResult):
     open_ends: list[OpenEnd] = []
     """Where the next check goes on, if more was to come."""
     unmatched_units: list[dict[str, str]] | None = None
+    names_expired: bool = False
+    """Whether the columns that may name people went with the clips, so that no review brings them back."""
 
     def log(self) -> EventLog:
         columns: dict[str, dict[str, str]] = {}
@@ -192,16 +178,6 @@ class Judged(StageResult):
     alignments: list[list[Move]]
     notes: list[str]
     catch_rates: dict[str, float] = {}
-
-    def with_words(self, notes: Sequence[str], remarks: Mapping[str, str]) -> Self:
-        """With a job's `notes` and `remarks`."""
-        cases = [
-            case.model_copy(update={"reason": f"{case.reason} {remarks[case.video]}".strip()})
-            if case.video and case.video in remarks
-            else case
-            for case in self.cases
-        ]
-        return self.model_copy(update={"cases": cases, "notes": [*notes, *self.notes]})
 
 
 def findings_of(gathered: Gathered, compared: Compared, judged: Judged, night: str | None = None) -> Findings:

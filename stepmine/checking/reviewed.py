@@ -1,18 +1,14 @@
-"""Gives each case its reviews, and the verdict that follows from them."""
+"""Gives each case its reviews, and finds the steps that the recogniser saw before them."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache
 
-import pandas as pd
-
-from stepmine.checking.results import Gathered
 from stepmine.checking.source import Source
-from stepmine.checking.steps import AlignedSteps, in_spelling_of
+from stepmine.checking.steps import in_spelling_of
 from stepmine.findings.cases import Case
-from stepmine.findings.problem_words import problem_words
-from stepmine.recordings.problems import Problem
+from stepmine.recordings.manifest import Manifest
 from stepmine.recordings.recording import Recording
 from stepmine.reviews.apply import spans_of
 from stepmine.reviews.entries import Entry, merged
@@ -20,9 +16,7 @@ from stepmine.reviews.of_case import CaseReview, bearing_on, is_watched
 from stepmine.reviews.overlay import Span
 from stepmine.reviews.read import Reviews
 from stepmine.reviews.sameness import gap_s
-from stepmine.reviews.verdict import revise
 from stepmine_conformance.net import Net
-from stepmine_conformance.results import Deviation, Judgement
 from stepmine_eventlog.labels import SLACK_S
 from stepmine_eventlog.table import EventLog
 
@@ -79,56 +73,22 @@ def with_reviews(cases: Sequence[Case], log: EventLog, files: Files, reviews: Re
     return [reviewed(case) for case in cases]
 
 
-class Reviser:
-    """Judges the cases that have reviews."""
+class RecognisedSteps:
+    """The steps of a source as they were before people changed any."""
 
-    def __init__(self, source: Callable[[], Source], gathered: Gathered, net: Net) -> None:
-        """The `source` is opened only if someone has changed its steps."""
-        self._open, self._manifest, self._net = source, gathered.manifest, net
-        self._filmed = gathered.manifest is not None
+    def __init__(self, source: Source, manifest: Manifest | None, net: Net) -> None:
+        log = in_spelling_of(net, source.log)
+        self._spans, self._rows = spans_of(log.events), log.events.groupby("case_id", sort=False).indices
+        self._files = Files(source.recordings, manifest.recordings if manifest else source.recordings)
 
-    def judge(
-        self, case: Case, steps: AlignedSteps, machine: Callable[[Case, AlignedSteps], Judgement]
-    ) -> tuple[Judgement, Judgement]:
-        """The `machine`'s own verdict on the case, and the one that holds."""
-        review = case.review
-        if review is None or case.problems or not case.corrected:
-            return (own := machine(case, steps)), own
-        given = list(map(Span, steps.trace(case), *steps.times(case).tolist()))
-        recognised = self._recognised(case) if review.changes_steps else given
-        if self._filmed and not recognised:
-            own = Judgement("unchecked", problem_words([Problem(kind="nothing_seen")]))
-        elif review.was_hindered and case.reviewed:
-            own = Judgement("unchecked")
-        else:
-            own = machine(case, self._aligned(case, recognised) if review.changes_steps else steps)
-
-        def faults_of(spans: Sequence[Span]) -> list[Deviation]:
-            return (steps if spans is given else self._aligned(case, spans)).deviations(case)
-
-        return own, revise(own, recognised, given, review, case.reviewed or not self._filmed, faults_of)
-
-    @cached_property
-    def _source(self) -> tuple[list[Span], Mapping[str, Sequence[int]], Files]:
-        source = self._open()
-        log = in_spelling_of(self._net, source.log)
-        files = Files(source.recordings, self._manifest.recordings if self._manifest else source.recordings)
-        return spans_of(log.events), log.events.groupby("case_id", sort=False).indices, files
-
-    def _recognised(self, case: Case) -> list[Span]:
-        spans, positions, files = self._source
+    def of(self, case: Case) -> list[Span]:
         start_s, end_s = _window(case)
         found: list[Span] = []
-        for file, at_s in files.of(case):
-            for number, span in enumerate(spans[row] for row in positions.get(file.name, ())):
+        for file, at_s in self._files.of(case):
+            for number, span in enumerate(self._spans[row] for row in self._rows.get(file.name, ())):
                 span = Span(span.activity, span.start_s + at_s, span.end_s + at_s)
                 last = found[-1] if found and not number else None
                 if last and last.activity == span.activity and span.start_s - last.end_s <= SLACK_S:
                     span = replace(span, start_s=found.pop().start_s)  # a step that goes on in the next file
                 found.append(span)
         return [s for s in found if not ((middle := (s.start_s + s.end_s) / 2) < start_s or middle > end_s)]
-
-    def _aligned(self, case: Case, spans: Sequence[Span]) -> AlignedSteps:
-        rows = [(case.case_id, span.activity, span.start_s, span.end_s) for span in spans]
-        events = pd.DataFrame(rows, columns=["case_id", "activity", "start_s", "end_s"])
-        return AlignedSteps(EventLog(events, (case.case_id,)), [case], self._net)

@@ -9,7 +9,9 @@ from pydantic import BaseModel
 from stepmine.recordings.manifest import Manifest
 from stepmine.recordings.problems import Problem, ProblemKind
 from stepmine.reviews.of_case import CaseReview
-from stepmine_conformance.results import Deviation, GedNar, Judgement, Move, Verdict
+from stepmine.verdicts.assessment import Assessment
+from stepmine.verdicts.findings import Finding
+from stepmine_conformance.results import Deviation, GedNar, Move, Verdict
 from stepmine_eventlog.table import EventLog
 
 
@@ -41,8 +43,6 @@ class Case(BaseModel, frozen=True):
     review: CaseReview | None = None
     known_by: str | None = None
     """The hash by which reviews name a plain log's case."""
-    machine: Judgement | None = None
-    """What the evidence of a video gave, kept so that a review need not weigh it again."""
 
     def has_problem(self, kind: ProblemKind) -> bool:
         return any(problem.kind == kind for problem in self.problems)
@@ -51,6 +51,8 @@ class Case(BaseModel, frozen=True):
 class CaseResult(Case, frozen=True):
     """A case with its verdict."""
 
+    assessment: Assessment | None = None
+    """What the assessors saw in a filmed or reviewed case, kept so that a review need not weigh it again."""
     machine_verdict: Verdict | None = None
     """The verdict without any review."""
     not_covered: tuple[str, ...] = ()
@@ -63,7 +65,13 @@ class CaseResult(Case, frozen=True):
     fitness: float | None = None
     alignment: int | None = None
     """An index into `Findings.alignments`; cases with the same steps share one."""
-    deviations: list[Deviation] = []
+    findings: tuple[Finding, ...] = ()
+    """What it lists, in the order of time, with what reviewers dismissed."""
+
+    @property
+    def deviations(self) -> list[Deviation]:
+        """Its rows of `deviations.csv`."""
+        return [finding.deviation for finding in self.findings if finding.state != "dismissed"]
 
 
 class Graph(BaseModel):
@@ -122,6 +130,8 @@ class Provenance(BaseModel):
     reference_name: str
     reference_sha256: str
     baseline_log: str | None = None
+    units: str | None = None
+    variants: str | None = None
     corrections: list[str] = []
     settings: dict[str, Any]
     """The section `check`, as it was then."""

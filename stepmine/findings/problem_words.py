@@ -26,18 +26,26 @@ _SENTENCES: dict[ProblemKind, str] = {
     "Make the region smaller, or train again with it.",
     "unlike": "The picture is unlike the training videos, {when}. "
     "Check that the camera has not moved and its lens is clear.",
+    "poor_light": "The light is too poor to show the work, {when}: the picture is too dark, noisy, "
+    "washed out or unsteady. Light the station as in the training videos, and fix the camera's exposure.",
     "task_failed": "Its task failed, so it was not looked at. The task's log in Airflow says why.",
     "changed": "The file changed or went away during the run. The next night takes it as it is then.",
     "handed_on": "It was not finished in time, and the night {detail} took it up.",
     "starts_cut_off": "Cut short: the recording starts in the middle of this case.",
     "ends_cut_off": "Cut short: the recording ends in the middle of this case.",
     "gap": "Some of this case may lie in a time that none of the camera's files covers.",
+    "clock_jump": "The camera's clock {detail}, so it is not known what was lost or filmed twice where this "
+    "case meets the edge of a file. Check the camera's time server.",
     "variant_unknown": "It fits one of the references, but its variant ({detail}) has none, "
     "so the wrong one may have been built. See to its unit, or add the variant's reference.",
     "untimed": "The steps fit, but the log lacks the times for this rule: {detail}.",
     "nothing_seen": "No step was seen in the video.",
     "too_many_orders": "Past a limit: the reference allows too many orders of steps "
     "to align this case with it.",
+    "past_limit": "Past a limit. {detail}",
+    "no_probabilities": "The run holds no frame probabilities for this case.",
+    "unlearnt": "No deviation was seen, but the model never learnt {detail}. "
+    "Label what is lacking and train again, or list it under not_filmed in the reference.",
 }
 _MOST_STRETCHES = 3
 

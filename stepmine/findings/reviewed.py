@@ -28,15 +28,16 @@ class Tally(BaseModel, frozen=True):
 
 def tally(cases: Sequence[CaseResult]) -> Tally:
     reviewed = [(case, case.review.in_force) for case in cases if case.review]
-    alarms = [(case, entries) for case, entries in reviewed if case.machine_verdict == "deviates"]
+    alarms = [case for case, _ in reviewed if case.machine_verdict == "deviates"]
     confirmed = sum(
-        case.verdict == "deviates" and (case.reviewed or any(entry.kind == "confirm" for entry in entries))
-        for case, entries in alarms
+        case.verdict == "deviates"
+        and (case.reviewed or any(one.state == "confirmed" for one in case.findings))
+        for case in alarms
     )
     drawn = [c for c, said in reviewed if c.machine_verdict == "conforms" and any(e.spot_check for e in said)]
     return Tally(
         alarms=sum(case.machine_verdict == "deviates" for case in cases),
-        alarms_reviewed=confirmed + sum(case.verdict == "conforms" for case, _ in alarms),
+        alarms_reviewed=confirmed + sum(case.verdict == "conforms" for case in alarms),
         alarms_confirmed=confirmed,
         spot_checks=len(drawn),
         spot_misses=sum(case.verdict == "deviates" for case in drawn),

@@ -15,16 +15,21 @@ ProblemKind = Literal[
     "few_pictures",
     "work_blanked",
     "unlike",
+    "poor_light",
     "task_failed",
     "changed",
     "handed_on",
     "starts_cut_off",
     "ends_cut_off",
     "gap",
+    "clock_jump",
     "variant_unknown",
     "untimed",
     "nothing_seen",
     "too_many_orders",
+    "past_limit",
+    "no_probabilities",
+    "unlearnt",
 ]
 _MAY_PASS: set[ProblemKind] = {"unreachable", "decoder_died", "task_failed", "changed"}
 

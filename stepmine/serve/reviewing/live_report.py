@@ -11,9 +11,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 from uuid import uuid4
 
-from stepmine.api.stages import write_reviewed
-from stepmine.checking.incremental import Rejudge
-from stepmine.checking.results import Compared, Gathered, Judged, findings_of
+from stepmine.api.stages import Chain
 from stepmine.findings.cases import Findings
 from stepmine.nightly.deployment import Deployment
 from stepmine.report.write import page_data
@@ -35,8 +33,7 @@ class Verdicts:
     """A report's findings at one moment."""
 
     tag: str
-    gathered: Gathered
-    judged: Judged
+    chain: Chain
     findings: Findings
     data: dict[str, Any]
     """The page's cases."""
@@ -49,6 +46,8 @@ class Follower:
         self._served, self._lock, self._files = served, threading.RLock(), threading.Lock()
         self._open, self._unfinished = ExitStack(), served.folder / ".rewriting"
         self._inputs: ReportInputs | None = None
+        self._project: Deployment | None = None
+        self._chain: Chain
         self._listed: object = None
         self._timer: threading.Timer | None = None
         self._refusal: tuple[float, str] | None = None
@@ -70,10 +69,10 @@ class Follower:
             inputs = self._inputs or self._reopen(project)
             listed = reviews_of(self._served).files()
             if listed != self._listed:
-                gathered, judged = self._rejudge.results()
-                findings = findings_of(gathered, self._compared, judged, inputs.destination.night)
+                self._chain = self._chain.with_reviews()
+                findings = self._chain.findings(inputs.destination.night)
                 data = page_data(findings, inputs.job.settings, inputs.clips)
-                self._verdicts, self._listed = Verdicts(uuid4().hex, gathered, judged, findings, data), listed
+                self._verdicts, self._listed = Verdicts(uuid4().hex, self._chain, findings, data), listed
             return self._verdicts
 
     def publish_soon(self, project: Deployment) -> None:
@@ -114,10 +113,8 @@ class Follower:
     def _opened(self, project: Deployment) -> ReportInputs:
         self._close()
         inputs = self._open.enter_context(opened(replace(self._served, project=project)))
-        job, out = inputs.job, inputs.destination.out
-        judged = Judged.load(out) if Judged.path(out).exists() else None
-        self._rejudge = Rejudge(job, Gathered.load(out), judged)
-        self._compared, self._project, self._inputs = Compared.load(out), project, inputs
+        self._chain = Chain(inputs.job, earlier=inputs.destination.out).with_reviews()
+        self._project, self._inputs = project, inputs
         return inputs
 
     def _publish(self, project: Deployment) -> None:
@@ -129,9 +126,7 @@ class Follower:
                 try:
                     assert inputs
                     self._unfinished.write_bytes(b"")
-                    write_reviewed(
-                        now.gathered, now.judged, now.findings, inputs.job, inputs.destination, inputs.clips
-                    )
+                    now.chain.write(inputs.destination, inputs.clips)
                     inputs.publish()
                     self._unfinished.delete()
                 finally:

@@ -3,9 +3,9 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
-from stepmine.checking.gather import gather
+from stepmine.api.stages import Chain
 from stepmine.checking.job import Job
-from stepmine.checking.judge import judge
+from stepmine.checking.results import Gathered, Judged
 from stepmine.settings import Settings
 from tests.checks import Check, check
 from tests.recorder import SPLIT
@@ -63,7 +63,8 @@ def judged(tmp_path_factory):
         (folder / "r.yaml").write_text(reference)
         source = write_simulated_run(folder / "run", videos, training).folder
         job = Job(source, folder / "r.yaml", Settings.model_validate(settings), **more)
-        return (gathered := gather(job)), judge(job, gathered)
+        chain = Chain(job)
+        return chain.result(Gathered), chain.result(Judged)
 
     return run
 

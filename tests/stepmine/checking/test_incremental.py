@@ -6,8 +6,7 @@ from dataclasses import replace
 import pytest
 
 from stepmine.api.stages import Chain
-from stepmine.checking.incremental import Rejudge
-from stepmine.checking.results import Gathered, Judged
+from stepmine.checking.results import Judged
 from stepmine.reviews.entries import Entry
 from stepmine.reviews.files import save_entries
 from stepmine.storage.places import locate
@@ -34,7 +33,8 @@ def outcomes(judged):
             c.case_id,
             c.verdict,
             c.machine_verdict,
-            c.deviations,
+            c.reason,
+            c.findings,
             judged.alignments[c.alignment or 0] if c.alignment is not None else None,
         )
         for c in judged.cases
@@ -48,11 +48,11 @@ def test_any_entries_give_a_whole_checks_verdicts_and_taking_them_back_the_machi
     job = replace(filmed(videos, split=bool(seed % 2)), reviews=place)
     chain = Chain(job)
     judged = first = chain.result(Judged)
-    rejudge, entries = Rejudge(job, chain.result(Gathered), first), []
+    entries = []
     for _ in range(6):
         entries.append(any_entry(draw, judged))
         save_entries(place, entries[-1:])
-        _, judged = rejudge.results()
+        judged = (chain := chain.with_reviews()).result(Judged)
     assert outcomes(judged) == outcomes(Chain(job).result(Judged)) != outcomes(first)
     save_entries(place, [entry.retraction("Ana") for entry in entries])
-    assert outcomes(rejudge.results()[1]) == outcomes(first)
+    assert outcomes(chain.with_reviews().result(Judged)) == outcomes(first)

@@ -64,6 +64,6 @@ def test_from_video_a_breach_within_the_recognisers_error_is_unsure(judged):
 def test_a_doubt_beside_a_sure_breach_is_kept_for_when_that_is_dismissed(judged):
     reference = "[{step: a, lasts: 1min+}, b, c, {wait: 20s+}, d, e, f]"
     _, found = judged({"both": waiting(19.8), "one": waiting(22)}, reference, settings={})
-    machines = {case.case_id: case.machine for case in found.cases}
-    assert [machine.verdict for machine in machines.values()] == ["deviates"] * 2
-    assert "needs 20 s" in machines["both"].blind_spot and not machines["one"].blind_spot
+    assert [[d.kind for d in case.deviations] for case in found.cases] == [["too_short"]] * 2
+    doubts = {case.case_id: [doubt.cause for doubt in case.assessment.doubts] for case in found.cases}
+    assert doubts == {"both": ["timing_error"], "one": []}

@@ -1,4 +1,4 @@
-"""A run's frame probabilities, case by case, as the verdicts weigh them."""
+"""Assesses the order of a filmed case's steps, by the run's frame probabilities."""
 
 from functools import cached_property, lru_cache
 
@@ -8,22 +8,23 @@ import pandas as pd
 from stepmine.checking.results import Gathered
 from stepmine.checking.steps import AlignedSteps
 from stepmine.findings.cases import Case
+from stepmine.recordings.problems import Problem
 from stepmine.recordings.run import Run
 from stepmine.recordings.seen import frames_of, labelled_of
+from stepmine.verdicts.assessment import Assessment
 from stepmine_conformance.evidence.coverage import not_covered
 from stepmine_conformance.evidence.frames import Frames, Labelled
+from stepmine_conformance.evidence.scoring import CaseScorer
 from stepmine_conformance.evidence.timing_errors import timing_errors
-from stepmine_conformance.evidence.verdicts import CaseScorer
 from stepmine_conformance.net import Net
-from stepmine_conformance.results import Judgement
 from stepmine_conformance.settings import CheckSettings
 from stepmine_eventlog.errors import InputError, LimitError
 from stepmine_eventlog.names import step_key
 from stepmine_eventlog.table import EventLog
 
 
-class Evidence:
-    """Judges the cases of a run by their evidence."""
+class OrderAssessor:
+    """Weighs the cases of one run against one reference."""
 
     def __init__(self, run: Run, gathered: Gathered, net: Net, settings: CheckSettings) -> None:
         self._run, self._net = run, net
@@ -65,13 +66,13 @@ class Evidence:
         errors_s = (timing_errors(videos, len(self._steps) + 1) / self._fps).tolist()
         return {step: (errors_s[k][0], errors_s[k][1]) for step, k in self._classes.items()}
 
-    def judge(self, case: Case, steps: AlignedSteps) -> Judgement:
-        """The verdict on the case's window of its recording."""
+    def assess(self, case: Case, steps: AlignedSteps) -> Assessment:
+        """Weigh the case's window of its recording."""
         whole = self._frames(case.recording or case.case_id)
         first = round((case.start_s or 0) * self._fps)
         stop = round(case.end_s * self._fps) if self._settings.split and case.end_s else None
         if whole is None or not len(window := whole[first:stop]):
-            return Judgement("unchecked", "The run holds no frame probabilities for this case.")
+            return Assessment(blind_spots=(Problem(kind="no_probabilities"),))
         starts, ends = (np.rint(steps.times(case) * self._fps).astype(int) - first).tolist()
         recognised = list(zip(starts, ends, map(self._classes.__getitem__, steps.trace(case)), strict=True))
         if self._scorer is None:
@@ -82,9 +83,9 @@ class Evidence:
                 self._net, self._steps, self._fps, labelled, budget, self._respelled(skips)
             )
         try:
-            return self._scorer.judge(window, recognised, first / self._fps)
+            return Assessment.of_order(self._scorer.score(window, recognised, first / self._fps))
         except LimitError as error:
-            return Judgement("unchecked", f"Past a limit. {error}")
+            return Assessment(blind_spots=(Problem(kind="past_limit", detail=str(error)),))
 
     def _read_frames(self, recording: str) -> Frames | None:
         found = self._run.recognition(recording)

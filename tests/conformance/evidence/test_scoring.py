@@ -4,12 +4,15 @@ import numpy as np
 import pytest
 import yaml
 
+from stepmine.findings.verdict_words import verdict_words
+from stepmine.verdicts.assessment import Assessment
+from stepmine.verdicts.decision import decide
 from stepmine_conformance import states
-from stepmine_conformance.evidence import verdicts
+from stepmine_conformance.evidence import scoring
 from stepmine_conformance.evidence.calibration import Calibration, Peaks
 from stepmine_conformance.evidence.coverage import not_covered
+from stepmine_conformance.evidence.scoring import CaseScorer
 from stepmine_conformance.evidence.tuning import Tuning
-from stepmine_conformance.evidence.verdicts import CaseScorer
 from stepmine_conformance.reference.blocks import net_from_document
 from stepmine_ml.engines.segments import decode_steps
 from tests.simulated import FPS, STEPS, film, with_slip
@@ -26,7 +29,7 @@ def scorer(reference=PLAIN, traces=("abcdef",), videos=25, budget=0.05, noise=1.
 
 def judge(scorer, video):
     steps = decode_steps(video.probabilities, 3)[:, :3].astype(int).tolist()
-    return scorer.judge(getattr(video, "frames", video), steps)
+    return decide(Assessment.of_order(scorer.score(getattr(video, "frames", video), steps)))
 
 
 def named(judgement):
@@ -68,7 +71,7 @@ def test_a_deviation_has_its_time_and_a_slip_beside_it_is_not_listed():
 
 @pytest.mark.parametrize("whole_states", [300, 0], ids=["whole", "nearby"])
 def test_choice_loops_concurrency_and_repeated_labels(monkeypatch, whole_states):
-    monkeypatch.setattr(verdicts, "MAX_WHOLE_STATES", whole_states)
+    monkeypatch.setattr(scoring, "MAX_WHOLE_STATES", whole_states)
     rich = scorer(RICH, RICH_CASES)
     for trace in [*RICH_CASES, "abxcbxcbcbcbed"]:
         assert named(judge(rich, with_slip(film(trace, 0), "e", 14))) == ["conforms"]
@@ -122,7 +125,7 @@ def test_with_few_videos_it_is_unsure_and_says_why():
     few = scorer(videos=2)
     found = judge(few, film("abdef", 0))
     assert named(found) == ["unsure", "missing c"]
-    assert "Too few labelled videos" in found.reason
+    assert "Too few labelled videos" in verdict_words(found)
     assert "Only 2 labelled videos" in few.notes[-1]
     assert judge(few, film("abcdef", 0)).verdict == "conforms"
     assert judge(scorer(videos=0), film("abdef", 0)).verdict == "unsure"
@@ -132,11 +135,11 @@ def test_no_case_conforms_that_needs_a_step_which_the_model_never_learnt():
     blind = scorer("[a, b, one_of: [[c, Sign], x], d, e, f]", ["abcdef", "abxdef"])
     found = judge(blind, film("abcdef", 0))
     assert (found.verdict, found.p_deviates) == ("unchecked", None)
-    assert '"Sign"' in found.reason
+    assert '"Sign"' in verdict_words(found)
     assert '"Sign"' in blind.notes[0]
     assert judge(blind, film("abxdef", 0)).verdict == "conforms"
     deviating = judge(blind, film("abcdf", 0))
-    assert (named(deviating), deviating.blind_spot) == (["deviates", "missing e"], found.reason)
+    assert (named(deviating), deviating.blind_spots) == (["deviates", "missing e"], found.blind_spots)
 
 
 def test_steps_that_are_not_filmed_are_excused_whether_learnt_or_not():
@@ -151,7 +154,7 @@ def test_no_case_conforms_that_looks_like_the_planted_skips_of_most_steps(faint,
     faintest = dict.fromkeys("abcdef", 0.9) | dict.fromkeys(faint, 0.001)
     weak = CaseScorer(net_from_document(list("abcdef"), "r"), STEPS, FPS, labelled, 0.05, faintest)
     found = judge(weak, film("abcdef", 0))
-    assert (found.verdict, "a skipped step often looks no worse" in found.reason) == (
+    assert (found.verdict, "a skipped step often looks no worse" in verdict_words(found)) == (
         verdict,
         verdict == "unsure",
     )
@@ -166,7 +169,7 @@ def test_the_steps_that_are_not_covered():
 @pytest.mark.parametrize("whole_states", [300, 0], ids=["whole", "nearby"])
 @pytest.mark.parametrize("order", ["aebcdf", "abcdfe", "fedcba", "abdef", "abxcdef"])
 def test_alarms_need_no_labelled_video_that_follows_todays_reference(monkeypatch, whole_states, order):
-    monkeypatch.setattr(verdicts, "MAX_WHOLE_STATES", whole_states)
+    monkeypatch.setattr(scoring, "MAX_WHOLE_STATES", whole_states)
     changed = scorer(str(list(order)), ["abcdef"] * 9 + ["xabcdef"], videos=22)
     assert changed.calibration.is_backed
     assert judge(changed, film(order, 0)).verdict == "conforms"
@@ -193,7 +196,7 @@ def test_the_stretch_to_look_at_shows_both_swapped_steps_and_a_case_to_its_end()
 def test_steps_in_a_row_are_counted_by_their_phases(trace, found):
     judgement = judge(scorer("[a, b, b, b, b, c]", ["abbbbc"], phases=True), film(trace, 0, phases=True))
     assert named(judgement) == found
-    assert ("3 of 4" in judgement.reason) == (trace == "abbbc")
+    assert ("3 of 4" in verdict_words(judgement)) == (trace == "abbbc")
 
 
 def interrupted(video, at=50, frames=35):
@@ -281,4 +284,4 @@ def test_a_stretch_that_the_recogniser_cannot_read_needs_a_look():
     video.probabilities[30:100] = 0.7 / 8 + 0.3 * video.probabilities[30:100]
     found = judge(scorer(), video)
     assert (found.verdict, len(found.deviations)) == ("unsure", 1)
-    assert "much less sure than usual" in found.reason
+    assert "much less sure than usual" in verdict_words(found)

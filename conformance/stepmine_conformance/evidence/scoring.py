@@ -1,4 +1,4 @@
-"""Weighs a case's frames against the reference, and gives the verdict."""
+"""Weighs a case's frames against the order of steps that the reference allows."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -28,7 +28,7 @@ from stepmine_conformance.evidence.profile import Profile
 from stepmine_conformance.evidence.tuning import TUNING, Tuning
 from stepmine_conformance.evidence.weights import weights_of
 from stepmine_conformance.net import Net
-from stepmine_conformance.results import Judgement, in_words
+from stepmine_conformance.results import Doubt, DoubtCause, OrderEvidence
 from stepmine_eventlog.errors import LimitError
 from stepmine_eventlog.names import listed
 
@@ -39,7 +39,7 @@ HARDLY_SEEN = 0.3
 
 
 class CaseScorer:
-    """Judges the cases of one model against one reference."""
+    """Scores the cases of one model against one reference."""
 
     def __init__(
         self,
@@ -65,8 +65,8 @@ class CaseScorer:
             null_scores(labelled, steps, self._profile, self._order_of), budget, tuning
         )
 
-    def judge(self, frames: Frames, recognised: Sequence[Step], start_s: float = 0) -> Judgement:
-        """The verdict on a case whose first frame is at `start_s`. Past a limit, this raises `LimitError`."""
+    def score(self, frames: Frames, recognised: Sequence[Step], start_s: float = 0) -> OrderEvidence:
+        """Weigh a case whose first frame is at `start_s`. Past a limit, this raises `LimitError`."""
         calibration, count = self.calibration, len(recognised)
         lattice, grammar = lattice_of(frames, self._profile), self._grammar(recognised)
         nats = weights_of(frames, lattice, grammar, self._profile)
@@ -78,34 +78,30 @@ class CaseScorer:
 
         is_weak = nats.max() < self._profile.tuning.never_clear_nats
         is_clear = is_weak and strength < calibration.clear_below(count)
-        blind_spot = self._blind_spot(recognised)
+        unlearnt, p_deviates = self._unlearnt_needed(recognised), probability(strength)
         is_blurred = self._profile.has_low_confidence(frames)
-        if is_clear and not is_blurred and probability(strength) <= self._conforming_up_to:
-            if blind_spot:
-                return Judgement("unchecked", blind_spot)
-            slipped = self._align(recognised).cost
-            reason = "The recogniser probably slipped." if slipped else "The steps fit the reference."
-            return Judgement("conforms", reason, probability(strength))
+        if is_clear and not is_blurred and p_deviates <= self._conforming_up_to:
+            return OrderEvidence(p_deviates, unlearnt=unlearnt, slipped=self._align(recognised).cost > 0)
 
-        least = alarm if strength >= alarm else calibration.clear_below(count)
-        deviations = tuple(
-            finding.deviation(recognised, self._steps, self._fps, start_s, probability(finding.strength))
-            for finding in self._findings(frames, lattice, grammar, strengths, least)
-        )
-        p, words = probability(strength), in_words(deviations)
-        doubt = f"Perhaps {words[0].lower()}{words[1:]}"
+        cause: DoubtCause = "weak_evidence" if calibration.is_backed else "few_videos"
         if strength >= alarm:
-            return Judgement("deviates", words, p, deviations, probability(alarm), blind_spot=blind_spot)
-        if is_clear and is_blurred:
-            doubt = f"The recogniser is much less sure than usual. {doubt}"
+            cause = "beside_alarm"
         elif is_clear:
-            doubt = f"With this model, a skipped step often looks no worse. {doubt}"
-        elif not calibration.is_backed:
-            doubt += " Too few labelled videos back an alarm."
-        return Judgement("unsure", doubt, p, deviations, blind_spot=blind_spot)
+            cause = "low_confidence" if is_blurred else "faint_skips"
+        least = alarm if strength >= alarm else calibration.clear_below(count)
+        alarms, doubts = [], []
+        for found in self._findings(frames, lattice, grammar, strengths, least):
+            deviation = found.deviation(
+                recognised, self._steps, self._fps, start_s, probability(found.strength)
+            )
+            if found.strength >= alarm:
+                alarms.append(deviation)
+            else:
+                doubts.append(Doubt(deviation, cause))
+        return OrderEvidence(p_deviates, tuple(alarms), tuple(doubts), unlearnt)
 
-    def _blind_spot(self, recognised: Sequence[Step]) -> str:
-        """Why the case cannot conform though no fault is seen: it needs a step that could not have been."""
+    def _unlearnt_needed(self, recognised: Sequence[Step]) -> str:
+        """The steps that the case needs, and that the model cannot have seen."""
         if not self._unlearnt:
             return ""
         way = tuple(move.expected for move in self._align(recognised).moves if move.expected)
@@ -113,10 +109,7 @@ class CaseScorer:
         if sighted and not sighted.cost:
             return ""
         needed = [step for step in self._unlearnt if sighted and (None, step) in sighted.moves]
-        return (
-            f"No deviation was seen, but the model never learnt {listed(needed or self._unlearnt)}. "
-            "Label what is lacking and train again, or list it under not_filmed in the reference."
-        )
+        return listed(needed or self._unlearnt)
 
     def _findings(
         self, frames: Frames, lattice: Lattice, grammar: Grammar, strengths: np.ndarray, least: float

@@ -1,0 +1,1 @@
+"""The one owner of the verdict: what assessors found, what reviews make of that, and the decision."""
