@@ -13,6 +13,7 @@ TIME_FIELDS = {
     **dict.fromkeys(("%y", "%m", "%d", "%H", "%I", "%M", "%S"), r"\d\d"),
     "%j": r"\d{3}",
     "%f": r"\d{1,6}",
+    "%s": r"\d{13}|\d{1,10}",
     "%p": "[AaPp][Mm]",
     "%z": r"Z|[-+]\d\d:?\d\d",
 }
@@ -21,10 +22,10 @@ TIME_FIELDS = {
 
 def _time_pattern(pattern: str) -> str:
     fields = re.findall("%.?", pattern)
-    needs = ({"%Y", "%y"}, {"%m", "%j"}, {"%d", "%j"}, {"%H", "%I"})
+    needs = () if "%s" in fields else ({"%Y", "%y"}, {"%m", "%j"}, {"%d", "%j"}, {"%H", "%I"})
     if len(fields) > len(set(fields) & set(TIME_FIELDS)) or any(need.isdisjoint(fields) for need in needs):
         raise ValueError(
-            f"the pattern needs a date and an hour, as in %Y%m%d_%H%M%S, and may use each of "
+            f"the pattern needs a date and an hour, as in %Y%m%d_%H%M%S, or %s, and may use each of "
             f"{' '.join(TIME_FIELDS)} once"
         )
     return pattern
@@ -63,6 +64,10 @@ class ReadSettings(Section):
     """The zone of clock times that name none, in logs and file names. Clock times are written in it."""
     file_name_time: Annotated[str, AfterValidator(_time_pattern)] | None = None
     """How a video's name gives the time at which it started, such as `%Y%m%d_%H%M%S`."""
+    file_name_zone: TimeZone | None = None
+    """The zone of the times in videos' names, where it is not `time_zone`. Frigate's are known to be UTC."""
+    clock_offset_s: float = Field(0, ge=-1e9, le=1e9)
+    """Seconds to add to the videos' clock times, for a camera whose clock is wrong."""
     metadata_time: Literal["auto", "utc", "local"] = "auto"
     """The clock of the start time in a video's metadata. `auto` is UTC, but for makes known to differ."""
     encoding: Annotated[str, AfterValidator(_known_encoding)] = "utf-8"

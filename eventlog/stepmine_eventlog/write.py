@@ -15,7 +15,7 @@ from stepmine_eventlog.errors import InputError
 from stepmine_eventlog.files.atomic import whole_file
 from stepmine_eventlog.formats.xes import iso_times, write_xes
 from stepmine_eventlog.read import ending_of
-from stepmine_eventlog.table import EventLog
+from stepmine_eventlog.table import BLURS, EventLog
 from stepmine_eventlog.tables.formulas import shield
 
 _ROWS_AT_ONCE = 100_000
@@ -33,7 +33,7 @@ def write_log(log: EventLog, path: Path) -> None:
         with _text_file(path) as file:
             write_xes(log, file)
         return
-    events = log.events.drop(columns=["source", "row"], errors="ignore")
+    events = log.events.drop(columns=["source", "row", *BLURS], errors="ignore")
     if len(events) and events[["start_s", "end_s"]].isna().all(axis=None):
         events = events.drop(columns=["start_s", "end_s"])
     position = pd.Series(range(len(log.cases)), index=log.cases)

@@ -1,13 +1,14 @@
 """A check's run or plain log, as it is before any review."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 from stepmine.checking.job import Job
 from stepmine.recordings.recording import Part, Recording
 from stepmine.recordings.run import Run
 from stepmine.recordings.videos import Video
 from stepmine_eventlog.read import read_log
-from stepmine_eventlog.table import EventLog
+from stepmine_eventlog.table import EventLog, TableReading
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,11 @@ class Source:
             return cls(run, run.log(), run.manifest.recordings)
         log = job.source if isinstance(job.source, EventLog) else read_log(job.source, job.settings.read)
         return cls(None, log, _as_recordings(log))
+
+
+def shown_readings(job: Job, readings: Iterable[TableReading]) -> list[TableReading]:
+    """How a check's tables were read, with their files named as in the report."""
+    return [replace(reading, source=job.without_scratch(reading.source)) for reading in readings]
 
 
 def _as_recordings(log: EventLog) -> list[Recording]:

@@ -1,6 +1,6 @@
 """The steps of a log's cases, aligned with the reference."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -10,8 +10,9 @@ from stepmine.findings.cases import Case
 from stepmine_conformance.alignment import align
 from stepmine_conformance.deviations import Fault, Namer
 from stepmine_conformance.net import Net, Trace
-from stepmine_conformance.results import Deviation
+from stepmine_conformance.results import Deviation, Move
 from stepmine_conformance.timing import TimeRules, Timing
+from stepmine_eventlog.blur import tied_cases
 from stepmine_eventlog.names import step_key
 from stepmine_eventlog.table import EventLog
 
@@ -21,6 +22,19 @@ def in_spelling_of(net: Net, log: EventLog) -> EventLog:
     known = {step_key(step): step for step in (*net.steps, *net.allow_anywhere)}
     names = {name: known.get(step_key(name), name) for name in log.events["activity"].unique()}
     return replace(log, events=log.events.assign(activity=log.events["activity"].map(names)))
+
+
+def as_aligned(log: EventLog, moves: Mapping[str, Sequence[Move]]) -> EventLog:
+    """The log with each case's steps in the order of its alignment, which may put tied steps in another."""
+    events = log.events
+    if not (tied := tied_cases(events) & moves.keys()):
+        return log
+    names, order = events["activity"].to_numpy(object), np.arange(len(events))
+    for case, rows in events.groupby("case_id", sort=False).indices.items():
+        seen = [move.seen for move in moves[case] if move.seen] if case in tied else []
+        if len(seen) == len(rows):
+            order[rows[np.argsort(seen, kind="stable")]] = rows[np.argsort(names[rows], kind="stable")]
+    return replace(log, events=events.take(order).reset_index(drop=True))
 
 
 class AlignedSteps:

@@ -12,6 +12,7 @@ from stepmine_eventlog.files import limits
 from stepmine_eventlog.files.documents import require_file
 from stepmine_eventlog.read import read_sheet
 from stepmine_eventlog.settings import ReadSettings
+from stepmine_eventlog.table import TableReading
 from stepmine_eventlog.tables.columns import candidates, roles_of
 from stepmine_eventlog.tables.footers import idle_rows, repeated_headers
 from stepmine_eventlog.tables.sheets import Sheet
@@ -29,6 +30,8 @@ class Units:
     """`start` and `end`, equal for a unit with one time, and `station`, which may be empty."""
     columns: pd.DataFrame
     """The other columns, as typed."""
+    readings: tuple[TableReading, ...] = ()
+    """How each file was read, and which of its rows were passed over."""
 
 
 def read_units(path: Path, settings: ReadSettings = ReadSettings()) -> Units:
