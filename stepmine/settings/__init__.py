@@ -7,6 +7,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from stepmine.settings.airflow import AirflowSettings
+from stepmine.settings.forgotten import FORGOTTEN, Forgotten
 from stepmine.settings.report import ReportSettings
 from stepmine.settings.shifts import Shifts
 from stepmine.settings.stations import OWN_SECTIONS, StationName, StationSettings, overlaid
@@ -32,6 +33,18 @@ class Settings(Section):
     """By name, as `early: 06:00-14:00`, in read.time_zone. A case belongs to the one that it starts in."""
     stations: dict[StationName, StationSettings] = {}
     """For a plant: each station's `videos`, and any keys of the sections above that differ."""
+    _forgotten: Forgotten = Forgotten()
+
+    @property
+    def forgotten(self) -> Forgotten:
+        """What `stepmine forget` erased. It is no key of `params.yaml`, but read from a file beside it."""
+        return self._forgotten
+
+    def with_forgotten(self, more: Forgotten | None) -> Self:
+        """The same settings, with this forgotten as well."""
+        settings = self.model_copy()
+        settings._forgotten = self._forgotten | more if more else self._forgotten
+        return settings
 
     def with_stations(self, videos: dict[str, str]) -> Self:
         """The same settings for a plant, given each station's videos."""
@@ -48,7 +61,7 @@ class Settings(Section):
         content = overlaid(self.model_dump(exclude={"stations"}), own.model_dump(include=set(OWN_SECTIONS)))
         content["camera"]["stations"] = {name: own.region}
         content["report"]["title"] = own.report.get("title", name)
-        return self.model_validate(content)
+        return self.model_validate(content).with_forgotten(self.forgotten)
 
     def changed(self, section: str, **values: object) -> Self:
         """The same settings with some keys of one section set anew. A value of None changes nothing."""
@@ -71,9 +84,10 @@ def load_settings(path: Path) -> Settings:
         for name in settings.stations:
             place = f"stations.{name}."
             settings.of_station(name)
-        return settings
     except ValidationError as error:
         raise InputError("\n".join(f"{path}: {place}{_explain(fault)}" for fault in error.errors())) from None
+    file = path.with_name(FORGOTTEN)
+    return settings.with_forgotten(Forgotten.parse(file.read_bytes(), file)) if file.is_file() else settings
 
 
 def _explain(fault: ErrorDetails) -> str:

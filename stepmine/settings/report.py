@@ -17,4 +17,7 @@ class ReportSettings(Section):
     max_clips: int = Field(200, ge=1)
     """The most clips in one report. Every flagged case gets one before any gets a second."""
     keep_days: int | None = Field(30, ge=1)
-    """Clips and intermediate frames are removed after this many days; null keeps them."""
+    """Clips, intermediate frames and people's names are removed after this many days; null keeps them."""
+    unit_columns: tuple[str, ...] = ()
+    """Further columns that name the unit, and so last. Serial numbers, orders, lots and products are known.
+    Any other column may name a person, so it is removed with the clips."""
