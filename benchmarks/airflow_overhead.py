@@ -25,6 +25,7 @@ from benchmarks.dag_runs import DagRun
 from benchmarks.table import header, row
 from stepmine.nightly.deployment import Deployment
 from stepmine.nightly.local_airflow import LocalAirflow, local_airflow
+from stepmine.nightly.order import FIND, OF_EACH_BATCH, NightTask, after_batches
 from stepmine.settings.project import HEADING
 
 
@@ -50,24 +51,24 @@ def make_project(source: Path, folder: Path, size: int, stations: int) -> Deploy
 def without_airflow(deployment: Deployment) -> tuple[float, float]:
     """Wall and CPU seconds."""
 
-    def night(command: str, *options: str) -> str:
-        arguments = [sys.executable, "-m", "stepmine", "night", command, "bare", *options]
+    def stepmine(*arguments: str) -> str:
+        command = [sys.executable, "-m", "stepmine", *arguments]
         return subprocess.run(
-            arguments, cwd=deployment.folder, capture_output=True, text=True, check=True
+            command, cwd=deployment.folder, capture_output=True, text=True, check=True
         ).stdout
 
-    def batch(number: int) -> None:
-        for command in ("preprocess", "recognize"):
-            night(command, storage, f"--batch={number}")
+    def perform(task: NightTask, *options: str) -> None:
+        stepmine(*task.arguments("bare", deployment.store.top), *options)
 
-    storage = f"--storage={deployment.store.root}"
+    def batch(number: int) -> None:
+        for task in OF_EACH_BATCH:
+            perform(task, f"--batch={number}")
+
     began, used = time.perf_counter(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
     with ThreadPoolExecutor(deployment.settings.airflow.parallel_tasks) as pool:
-        list(pool.map(batch, range(int(night("find")))))
-        stations = deployment.settings.stations
-        list(pool.map(lambda name: night("check", storage, f"--station={name}"), stations))
-    for command in ["publish"] if stations else ["gather", "noise", "compare", "publish"]:
-        night(command, storage)
+        list(pool.map(batch, range(int(stepmine("night", FIND.command, "bare")))))
+        for step in after_batches(deployment.layout):
+            list(pool.map(perform, step.tasks))
     return time.perf_counter() - began, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - used
 
 

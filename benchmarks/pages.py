@@ -34,7 +34,7 @@ def _plain_seconds(visitor: OpenerDirector, folder: str) -> float:
 def print_rows(deployment: Deployment) -> None:
     visitor = build_opener(ProxyHandler({}), HTTPCookieProcessor)
     report = max(deployment.folder.glob("**/reports/*/report.html")).parent
-    station = next(iter(deployment.settings.stations), "")
+    station = deployment.layout.stations[0]
     pages = {
         "The nights": "nights",
         "The night's report": f"{report.name}/report.html",

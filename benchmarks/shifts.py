@@ -23,8 +23,8 @@ import pandas as pd
 
 from benchmarks.commands import stepmine
 from stepmine import open_nights
-from stepmine.demo.plant import run_night
 from stepmine.nightly.deployment import Deployment
+from stepmine.nightly.tasks import run_night
 from stepmine.project.folder import create_project
 from stepmine.project.pipeline import pipeline_text
 from stepmine.settings import Settings

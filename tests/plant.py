@@ -10,7 +10,6 @@ import yaml
 
 from stepmine.nightly import tasks
 from stepmine.nightly.deployment import Deployment
-from stepmine.nightly.running.recognising import preprocess_batch, recognize_batch
 from stepmine.nightly.store import night_name
 from tests.films import pictures_of, write_film
 from tests.recorder import START
@@ -83,23 +82,20 @@ class Plant:
             next(self._days)
 
     def plan(self, form=None, again=None):
-        at = again.start.at if again else next(self._days)
+        at = again.plant.at if again else next(self._days)
         name = again.name if again else night_name(at, None if form is None else "by hand")
         tasks.find(self.deployment, name, at, form)
         return self.deployment.store.night(name)
 
     def recognise(self, night, failing=()):
         """Run the tasks of every batch but those with a `failing` case."""
-        for own in map(night.at_station, night.plant.batches) if night.plant else [night]:
-            for number, batch in enumerate(own.plan.batches if own.plan_file.exists() else ()):
-                if not any(video.case_id in failing for video in batch):
-                    preprocess_batch(own, number)
-                    recognize_batch(own, number)
+        for number in range(sum(night.plant.batches.values())):
+            own, batch = tasks.batch_of(night, number)
+            if not any(video.case_id in failing for video in own.plan.batches[batch]):
+                tasks.run_batch(night, number)
 
     def finish(self, night):
-        for task in ("gather", "noise", "compare"):
-            tasks.run(night, task)
-        tasks.publish(night)
+        tasks.finish(night)
         return night
 
     def night(self, form=None, again=None, failing=()):

@@ -6,11 +6,12 @@ The **Report** button of `publish_report` opens the result.
 
 from datetime import timedelta
 
-from airflow.sdk import DAG, CronTriggerTimetable, TaskGroup, TriggerRule, task_group
+from airflow.sdk import DAG, CronTriggerTimetable, TriggerRule, chain, task_group
 
+from stepmine.nightly.order import OF_EACH_BATCH, PUBLISH, after_batches
 from stepmine_operators.night import ConcludeOperator, NotifyOperator, trigger_form
 from stepmine_operators.project import NIGHTLY_DAG, current_deployment
-from stepmine_operators.tasks import EVEN_AFTER_FAILURES, Tasks
+from stepmine_operators.tasks import Tasks
 
 tasks = Tasks(current_deployment())
 settings = tasks.deployment.settings.airflow
@@ -34,24 +35,11 @@ with DAG(
 
     @task_group
     def videos(batch: object) -> None:
-        tasks.preprocess() >> tasks.recognize()
+        chain(*(tasks.of_batch(task) for task in OF_EACH_BATCH))
 
     batches = videos.expand(batch=tasks.find().output)
-    if tasks.deployment.settings.stations:
-        with TaskGroup("stations") as stations:
-            for name in tasks.deployment.settings.stations:
-                tasks.station(name)
-        publish = tasks.check("publish_report", "publish", **EVEN_AFTER_FAILURES)
-        batches >> stations >> publish
-    else:
-        publish = tasks.check("publish_report", "publish")
-        (
-            batches
-            >> tasks.check("gather_and_validate", "gather", **EVEN_AFTER_FAILURES)
-            >> tasks.check("noisy_baseline", "noise")
-            >> tasks.check("discover_and_compare", "compare")
-            >> publish
-        )
+    chain(batches, *(tasks.of_round(step) for step in after_batches(tasks.deployment.layout)))
+    publish = dag.get_task(PUBLISH.name)
     publish >> ConcludeOperator(task_id="all_videos_done")
     if settings.notify:
         publish >> NotifyOperator(task_id="notify", trigger_rule=TriggerRule.ALL_DONE)

@@ -8,13 +8,14 @@ from airflow.sdk import BaseOperator, Context, Param
 from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
 from airflow.sdk.module_loading import import_string
 
+from stepmine.nightly.order import FIND
 from stepmine.nightly.publishing.alerts import alert_for
 from stepmine.nightly.publishing.failures import note_failure
 from stepmine.nightly.publishing.overview import night_row
 from stepmine.nightly.records import Outcome, Start, Task
 from stepmine.nightly.store import Night, night_name
 from stepmine_eventlog.names import listed
-from stepmine_operators.links import FIND_TASK, NIGHT_KEY, ReportLink
+from stepmine_operators.links import NIGHT_KEY, ReportLink
 from stepmine_operators.local import StepmineOperator
 from stepmine_operators.project import current_deployment, page_url
 
@@ -54,7 +55,7 @@ class FindVideosOperator(StepmineOperator):
         # Added here, after templating, so that nothing typed into the form is ever rendered.
         self.run_command([*self.arguments, night.name, *options], context)
         context["ti"].xcom_push(NIGHT_KEY, night.name)
-        return list(range(sum(night.plant.batches.values()) if night.plant else len(night.plan.batches)))
+        return list(range(sum(night.plant.batches.values())))
 
 
 def _night_of(context: Context) -> tuple[Night, Start]:
@@ -65,10 +66,10 @@ def _night_of(context: Context) -> tuple[Night, Start]:
     return deployment.store.night(night_name(at, None if start.scheduled else run.run_id)), start
 
 
-def record_failure(task: Task, station: str | None, context: Context) -> None:
+def record_failure(task: Task, station: str, context: Context) -> None:
     """A failure callback, for a command that was killed before it could record its own."""
     night, start = _night_of(context)
-    night = night.at_station(station) if station else night
+    night = night.at_station(station)
     if not night.failure_file.exists():
         said = str(context.get("exception") or "It was killed, or ran out of time.").partition("\n")[0]
         note_failure(night, start, task, f"The task {context['ti'].task_id} failed: {said:.300}")
@@ -122,9 +123,9 @@ class NotifyOperator(BaseOperator):
 
 def planned_night(context: Context) -> Night:
     """The night of a run. Fails the task at once if `find_videos` did not succeed."""
-    name = context["ti"].xcom_pull(task_ids=FIND_TASK, key=NIGHT_KEY)
+    name = context["ti"].xcom_pull(task_ids=FIND.name, key=NIGHT_KEY)
     if name is None:
-        raise AirflowFailException(f"The night was not planned. See the log of {FIND_TASK}.")
+        raise AirflowFailException(f"The night was not planned. See the log of {FIND.name}.")
     return current_deployment().store.night(name)
 
 

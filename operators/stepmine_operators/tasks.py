@@ -1,24 +1,26 @@
 """Makes a task of a stepmine command, wherever the settings say that it runs."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
-from airflow.sdk import BaseOperator, Context, TriggerRule
+from airflow.sdk import BaseOperator, Context, TaskGroup, TriggerRule
 from airflow.sdk.exceptions import AirflowSkipException
 
 from stepmine.nightly.deployment import Deployment
+from stepmine.nightly.order import FIND, NightTask, Round
 from stepmine.nightly.records import Task
-from stepmine_operators.links import FIND_TASK, NIGHT_KEY
+from stepmine.settings.layout import UNNAMED
+from stepmine_operators.links import NIGHT_KEY
 from stepmine_operators.local import StepmineOperator
 from stepmine_operators.night import FindVideosOperator, PublishOperator, planned_night, record_failure
 
-NIGHT = f"{{{{ ti.xcom_pull(task_ids='{FIND_TASK}', key='{NIGHT_KEY}') }}}}"
+NIGHT = f"{{{{ ti.xcom_pull(task_ids='{FIND.name}', key='{NIGHT_KEY}') }}}}"
 BATCH = "--batch={{ ti.map_index }}"
-EVEN_AFTER_FAILURES: dict[str, Any] = {"trigger_rule": TriggerRule.ALL_DONE, "pre_execute": planned_night}
-"""Such a task runs after failed batches too, and after none at all, so that there is always a report."""
+_EVEN_AFTER_FAILURES: dict[str, Any] = {"trigger_rule": TriggerRule.ALL_DONE, "pre_execute": planned_night}
 
 
 def skip_unless_chosen(station: str, context: Context) -> None:
@@ -43,44 +45,36 @@ class Tasks:
         }
 
     def find(self) -> BaseOperator:
-        arguments = ["night", "find", f"--project={self.deployment.folder}"]
-        return FindVideosOperator(
-            task_id=FIND_TASK, arguments=arguments, on_failure_callback=partial(record_failure, "find", None)
-        )
+        arguments = ["night", FIND.command, f"--project={self.deployment.folder}"]
+        callback = partial(record_failure, "find", UNNAMED)
+        return FindVideosOperator(task_id=FIND.name, arguments=arguments, on_failure_callback=callback)
 
-    def check(self, task_id: str, task: Task, **options: Any) -> BaseOperator:
-        """A task without which the night publishes nothing."""
-        return self._command(
-            task_id, task, on_failure_callback=partial(record_failure, task, None), **options
-        )
-
-    def station(self, name: str) -> BaseOperator:
-        callback = partial(record_failure, "gather", name)
-        return self._command(
-            name, "check", f"--station={name}", on_failure_callback=callback, **EVEN_AFTER_FAILURES
-        )
-
-    def _command(
-        self, task_id: str, command: str, *options: str, gpu: bool = False, **task: Any
-    ) -> BaseOperator:
-        """A task that runs `stepmine night COMMAND` on the run's night."""
-        arguments = ["night", command, NIGHT, f"--storage={self.deployment.store.root}", *options]
-        if not self._in_pods:
-            local = PublishOperator if command == "publish" else StepmineOperator
-            return local(task_id=task_id, arguments=arguments, **task)
-        return self._pod(task_id, arguments, gpu=gpu, link=command == "publish", **task)
-
-    def preprocess(self) -> BaseOperator:
-        return self._command("preprocess", "preprocess", BATCH)
-
-    def recognize(self) -> BaseOperator:
-        if not self._in_pods:
-            return self._command("recognize", "recognize", BATCH)
+    def of_batch(self, task: NightTask) -> BaseOperator:
+        if task.command != "recognize" or not self._in_pods:
+            return self._command(task, BATCH)
         pods = self.deployment.settings.airflow.kubernetes.gpu_pods
         options = [BATCH, "--need-gpu"] if pods.gpus and pods.without_gpu == "fail" else [BATCH]
-        return self._command(
-            "recognize", "recognize", *options, gpu=True, max_active_tis_per_dag=pods.max_parallel
-        )
+        return self._command(task, *options, gpu=True, max_active_tis_per_dag=pods.max_parallel)
+
+    def of_round(self, step: Round) -> BaseOperator | TaskGroup:
+        """Tasks without which a station publishes nothing."""
+        with TaskGroup(step.group) if step.group else nullcontext() as group:
+            made = [self._check(task) for task in step.tasks]
+        return made[0] if group is None else group
+
+    def _check(self, task: NightTask) -> BaseOperator:
+        first = "gather" if task.command == "check" else task.command
+        callback = partial(record_failure, cast(Task, first), task.station)
+        options = _EVEN_AFTER_FAILURES if task.after_failures else {}
+        return self._command(task, on_failure_callback=callback, **options)
+
+    def _command(self, task: NightTask, *options: str, gpu: bool = False, **more: Any) -> BaseOperator:
+        """An operator that runs the task's command on the run's night."""
+        arguments = [*task.arguments(NIGHT, self.deployment.store.root), *options]
+        if not self._in_pods:
+            local = PublishOperator if task.command == "publish" else StepmineOperator
+            return local(task_id=task.name, arguments=arguments, **more)
+        return self._pod(task.name, arguments, gpu=gpu, link=task.command == "publish", **more)
 
     def model(self, task_id: str, command: str, revision: str, folder: Path, **task: Any) -> BaseOperator:
         """A task that runs `stepmine model COMMAND`. Only a pod with the project's volume can."""

@@ -42,8 +42,8 @@ def _open(project: Path) -> "Deployment":
 def _station(project: Path) -> "Deployment":
     from stepmine_eventlog.errors import InputError
 
-    if stations := (deployment := _open(project)).stations():
-        folder = next(iter(stations.values())).folder
+    if not (deployment := _open(project)).is_station:
+        folder = next(iter(deployment.stations().values())).folder
         raise InputError(f"{project}: each station has its own model. Name one, as in --project {folder}.")
     return deployment
 
@@ -118,10 +118,9 @@ def find(
 @night.command()
 def preprocess(name: Name, storage: Storage, batch: Batch) -> None:
     """Do the CPU half of recognition for one batch."""
-    from stepmine.nightly.running.recognising import preprocess_batch
-    from stepmine.nightly.tasks import batch_of
+    from stepmine.nightly import tasks
 
-    preprocess_batch(*batch_of(_night(storage, name), batch))
+    tasks.preprocess(_night(storage, name), batch)
 
 
 @night.command()
@@ -132,10 +131,9 @@ def recognize(
     need_gpu: Annotated[bool, typer.Option("--need-gpu", help="Fail rather than use the CPU.")] = False,
 ) -> None:
     """Recognise the steps of one batch."""
-    from stepmine.nightly.running.recognising import recognize_batch
-    from stepmine.nightly.tasks import batch_of
+    from stepmine.nightly import tasks
 
-    recognize_batch(*batch_of(_night(storage, name), batch), need_gpu)
+    tasks.recognize(_night(storage, name), batch, need_gpu)
 
 
 @night.command()

@@ -7,16 +7,15 @@ from pathlib import Path
 import pandas as pd
 import yaml
 
+from stepmine.api.stages import PAGE
 from stepmine.demo import scenery
 from stepmine.demo.cases import Script
 from stepmine.demo.filming import film
 from stepmine.demo.plant_cases import NIGHTS, SESSIONS, STATIONS
 from stepmine.demo.project import SETTINGS, claim_demo
 from stepmine.demo.recorder import NAME, Session
-from stepmine.nightly import tasks
 from stepmine.nightly.deployment import Deployment
-from stepmine.nightly.running.recognising import preprocess_batch, recognize_batch
-from stepmine.nightly.store import night_name
+from stepmine.nightly.tasks import run_night
 from stepmine.project.folder import create_project
 from stepmine.project.pipeline import plant_pipeline_text
 from stepmine.project.plant import train_station
@@ -59,23 +58,11 @@ def run_plant_demo(folder: Path, settings: Settings = PLANT, width: int = scener
         for name, station in plant.stations().items():
             for session in sessions[name]:
                 session.record(station.folder / "data/videos", name, at, width)
-        page = run_night(plant, at)
+        night = run_night(plant, at)
     logger.info(
         "In %s, try `stepmine find SN-0012`, `stepmine summarize --out sums` and `stepmine serve`.", folder
     )
-    return page
-
-
-def run_night(plant: Deployment, at: datetime) -> Path:
-    """The nightly DAG's tasks, one after another."""
-    batches = tasks.find(plant, night_name(at), at, form=None)
-    night = plant.store.night(night_name(at))
-    for number in range(batches):
-        preprocess_batch(*tasks.batch_of(night, number))
-        recognize_batch(*tasks.batch_of(night, number))
-    for task in ("gather", "noise", "compare"):
-        tasks.run(night, task)
-    return Path(str(tasks.publish(night)))
+    return Path(str(night.report / PAGE))
 
 
 def _references() -> dict[str, str]:

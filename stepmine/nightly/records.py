@@ -99,7 +99,7 @@ class _Planned(Start):
 
 
 class PlantPlan(_Planned):
-    """A night of several stations, each of which has a `Plan` of its own."""
+    """A night of all stations, each of which has a `Plan` of its own."""
 
     batches: dict[str, int]
     """How many each station has."""

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
-from stepmine.nightly.records import Failure, FinishedBatch, Outcome, Plan, PlantPlan, Start, VideoStatuses
-from stepmine.settings.project import STATIONS
+from stepmine.nightly.records import Failure, FinishedBatch, Outcome, Plan, PlantPlan, VideoStatuses
+from stepmine.settings.layout import UNNAMED, Layout, home_of
 from stepmine.storage.places import Location
 from stepmine_eventlog.errors import InputError
 
@@ -35,12 +35,12 @@ class Store:
 
     top: Location
     """What `airflow.storage` names."""
-    station: str | None = None
+    station: str = UNNAMED
 
     @property
     def root(self) -> Location:
         """A station has a storage of its own, but for its reports, which lie within the plant's."""
-        return self.top / STATIONS / self.station if self.station else self.top
+        return self.top / home_of(self.station)
 
     @property
     def ledger(self) -> Location:
@@ -113,21 +113,32 @@ class Night:
         return Night(Store(self.store.top, name), self.name)
 
     @property
-    def of_plant(self) -> "Night":
-        return Night(Store(self.store.top), self.name)
+    def whole(self) -> "Night":
+        """The night of all stations."""
+        return self.at_station(UNNAMED)
 
     @property
     def plant_file(self) -> Location:
-        return self / "stations.json"
+        return self.whole / "stations.json"
 
     @cached_property
-    def plant(self) -> PlantPlan | None:
-        """None for the night of one station."""
-        return PlantPlan.read(self.plant_file)
+    def plant(self) -> PlantPlan:
+        """The plan of all stations. That of the unnamed station needs no file of its own."""
+        if plant := PlantPlan.read(self.plant_file):
+            return plant
+        plan = self.whole.plan
+        start = plan.model_dump(include={"at", "scheduled", "run_id"})
+        return PlantPlan(**start, settings=plan.stored_settings, batches={UNNAMED: len(plan.batches)})
+
+    def save_plant(self, plant: PlantPlan) -> None:
+        if Layout.of(plant.batches).has_index:
+            plant.write(self.plant_file)
+        else:
+            self.plant_file.delete()
 
     @property
-    def start(self) -> Start:
-        return self.plant or self.plan
+    def layout(self) -> Layout:
+        return Layout.of(self.plant.batches)
 
     @property
     def plan_file(self) -> Location:
@@ -166,8 +177,7 @@ class Night:
 
     @property
     def report(self) -> Location:
-        whole = self.store.reports / self.name
-        return whole / self.store.station if self.store.station else whole
+        return self.store.reports / self.name / self.store.station
 
     @property
     def outcome_file(self) -> Location:

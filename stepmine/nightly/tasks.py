@@ -1,21 +1,62 @@
-"""The tasks of a night, for a project of one station or of several. A station that fails costs no other."""
+"""The tasks of a night. A station that fails costs no other."""
 
 import logging
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
+from typing import cast
 
 from stepmine.nightly.deployment import Deployment
+from stepmine.nightly.order import OF_EACH_BATCH, OF_EACH_STATION, NightTask, after_batches
 from stepmine.nightly.planning.plan import plan_night, stored
 from stepmine.nightly.planning.run_options import Form
 from stepmine.nightly.publishing.failures import noting_failure
 from stepmine.nightly.records import PlantPlan, Start, Task, VideoStatuses
-from stepmine.nightly.store import Night
+from stepmine.nightly.store import Night, night_name
+from stepmine.settings.layout import Layout
 from stepmine.storage.places import Location
 from stepmine_eventlog.errors import InputError, StepmineError
 
 log = logging.getLogger(__name__)
+
+
+def run_night(deployment: Deployment, at: datetime, form: Form | None = None) -> Night:
+    """Run the DAG's tasks in this process: a scheduled night, or with a `form` a run by hand."""
+    name = night_name(at, None if form is None else "run_night")
+    batches, night = find(deployment, name, at, form), deployment.store.night(name)
+    for number in range(batches):
+        run_batch(night, number)
+    finish(night)
+    return night
+
+
+def run_batch(night: Night, number: int) -> None:
+    """Run the tasks of one batch."""
+    for task in OF_EACH_BATCH:
+        _perform(night, task, number)
+
+
+def finish(night: Night) -> None:
+    """Run the tasks that follow the batches."""
+    for step in after_batches(night.layout):
+        for task in step.tasks:
+            _perform(night, task)
+
+
+def _perform(night: Night, task: NightTask, batch: int = 0) -> None:
+    match task.command:
+        case "preprocess":
+            preprocess(night, batch)
+        case "recognize":
+            recognize(night, batch)
+        case "check":
+            _each([task.station], partial(check_station, night))
+        case "publish":
+            publish(night)
+        case command:
+            run(night, command)
 
 
 def find(
@@ -24,9 +65,7 @@ def find(
     """Plan the night. Gives the number of batches."""
     night, start = deployment.store.night(name), Start(at=at, scheduled=form is None, run_id=run_id)
     with noting_failure(night, start, "find"):
-        if not (stations := _stations(deployment, form or Form())):
-            night.plant_file.delete()
-            return len(plan_night(deployment, name, at, form, run_id).plan.batches)
+        stations = _stations(deployment, form or Form())
         batches = dict.fromkeys(stations, 0)
 
         def plan(station: str) -> None:
@@ -39,16 +78,24 @@ def find(
 
         if len(causes := _each(stations, plan)) == len(stations):
             raise InputError(" ".join(causes))
-        PlantPlan(**dict(start), settings=stored(deployment.settings), batches=batches).write(
-            night.plant_file
-        )
+        night.save_plant(PlantPlan(**dict(start), settings=stored(deployment.settings), batches=batches))
         return sum(batches.values())
+
+
+def preprocess(night: Night, batch: int) -> None:
+    from stepmine.nightly.running.recognising import preprocess_batch
+
+    preprocess_batch(*batch_of(night, batch))
+
+
+def recognize(night: Night, batch: int, need_gpu: bool = False) -> None:
+    from stepmine.nightly.running.recognising import recognize_batch
+
+    recognize_batch(*batch_of(night, batch), need_gpu)
 
 
 def batch_of(night: Night, number: int) -> tuple[Night, int]:
     """The station's night and its own number for a batch, as a plant counts on from station to station."""
-    if night.plant is None:
-        return night, number
     numbers = [(station, own) for station, count in night.plant.batches.items() for own in range(count)]
     if not 0 <= number < len(numbers):
         raise InputError(f"Night {night.name} has {len(numbers)} batches, and none is {number}.")
@@ -57,47 +104,39 @@ def batch_of(night: Night, number: int) -> tuple[Night, int]:
 
 
 def run(night: Night, task: Task) -> None:
-    """One of the tasks between recognition and publishing."""
-    if night.plant is None:
-        _run(night, night.plan, task)
-    else:
-        _each(night.plant.batches, lambda station: _run(night.at_station(station), night.start, task))
+    """One of the tasks between recognition and publishing, for every station."""
+    _each(night.layout.stations, lambda station: _run(night, station, task))
 
 
 def check_station(night: Night, station: str) -> None:
-    """All that follows recognition, for one station of a plant."""
-    if night.plant is None or station not in night.plant.batches:
+    """All that follows recognition, for one station."""
+    if station not in night.layout.stations:
         log.info('The station "%s" has no part in this run.', station)
         return
-    for task in ("gather", "noise", "compare", "publish"):
-        _run(night.at_station(station), night.plant, task)
+    for task in OF_EACH_STATION:
+        _run(night, station, task.command)
 
 
 def publish(night: Night) -> Location:
-    """Publish the report, which for a plant covers its stations' own. Gives the page's address."""
+    """Publish the stations' reports that are still to do, and what covers them. Gives the page's address."""
     from stepmine.api.stages import PAGE
-    from stepmine.nightly.publishing.plant_index import publish_cover
+    from stepmine.nightly.publishing.whole_night import publish_whole_night
 
-    if night.plant is None:
-        _run(night, night.plan, "publish")
-    else:
-        waiting = [name for name in night.plant.batches if not _is_published(night.at_station(name))]
-        _each(waiting, lambda station: _run(night.at_station(station), night.start, "publish"))
-        with noting_failure(night, night.plant, "publish"):
-            publish_cover(night)
+    layout = night.layout
+    # A station with a task of its own has published there.
+    waiting = [s for s in layout.stations if not (layout.has_index and _is_published(night.at_station(s)))]
+    _each(waiting, lambda station: _run(night, station, "publish"))
+    with noting_failure(night, night.plant, "publish"):
+        publish_whole_night(night)
     return night.report / PAGE
 
 
-def _run(night: Night, start: Start, task: Task) -> None:
-    from stepmine.nightly.running import checking
+def _run(night: Night, station: str, command: str) -> None:
+    from stepmine.nightly.running.checking import TASKS
 
-    with noting_failure(night, start, task):
-        if task == "gather":
-            checking.gather(night)
-        elif task == "publish":
-            checking.publish(night)
-        else:
-            checking.run_stages(night, *(["noise"] if task == "noise" else ["discover", "compare"]))
+    own, task = night.at_station(station), cast(Task, command)
+    with noting_failure(own, night.plant, task):
+        TASKS[task](own)
 
 
 def _is_published(night: Night) -> bool:
@@ -108,12 +147,17 @@ def _is_published(night: Night) -> bool:
 
 
 def _each(stations: Iterable[str], work: Callable[[str], None]) -> list[str]:
-    """Work on each station, whatever becomes of the others. Gives a sentence for each that failed."""
+    """Work on each station, whatever becomes of the others. Gives a sentence for each that failed.
+
+    Without a page of the plant that could name the failure, it is the task's own.
+    """
     causes = []
     for station in stations:
         try:
             work(station)
         except Exception as error:
+            if not Layout.of([station]).has_index:
+                raise
             causes.append(f"{station}: {error}")
             log.error(causes[-1], exc_info=not isinstance(error, StepmineError | OSError))
     return causes
@@ -122,6 +166,6 @@ def _each(stations: Iterable[str], work: Callable[[str], None]) -> list[str]:
 def _stations(deployment: Deployment, form: Form) -> dict[str, Deployment]:
     if form.station:
         return {form.station: deployment.station(form.station)}
-    if deployment.settings.stations and (form.videos or form.model or form.reference):
+    if not deployment.is_station and (form.videos or form.model or form.reference):
         raise InputError("Videos, a model and a reference belong to one station. Name the station too.")
     return deployment.stations()

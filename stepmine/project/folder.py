@@ -8,7 +8,8 @@ from pathlib import Path
 from stepmine.project.params import params_text
 from stepmine.project.pipeline import TEMPLATES, pipeline_text, plant_pipeline_text
 from stepmine.settings import Settings, load_settings
-from stepmine.settings.project import PARAMS, STATIONS
+from stepmine.settings.layout import Layout, home_of
+from stepmine.settings.project import PARAMS
 from stepmine_eventlog.errors import InputError
 from stepmine_eventlog.files.atomic import whole_file
 from stepmine_eventlog.names import listed
@@ -28,26 +29,23 @@ def init_project(folder: Path, stations: Sequence[str] = ()) -> list[Path]:
                 f"Add {listed(lacking)} under `stations` there, and run this again."
             )
     else:
-        settings = Settings().with_stations({name: f"{STATIONS}/{name}/data/videos" for name in stations})
+        settings = Settings().with_stations({name: f"{home_of(name)}data/videos" for name in stations})
     starters = {
         "reference.yaml": (TEMPLATES / "reference.yaml").read_text(encoding="utf-8"),
         "data/labels.csv": "video,activity,start_s,end_s,person\n",
     }
-    files = {f"{home}{name}": text for home in _homes(settings) for name, text in starters.items()}
+    layout = Layout.of(settings.stations)
+    files = {home_of(station) + name: text for station in layout.stations for name, text in starters.items()}
     return create_project(
-        folder, settings, plant_pipeline_text() if settings.stations else pipeline_text(), files
+        folder, settings, plant_pipeline_text() if layout.has_index else pipeline_text(), files
     )
-
-
-def _homes(settings: Settings) -> list[str]:
-    """What comes before the paths of each station's own files."""
-    return [f"{STATIONS}/{name}/" for name in settings.stations] or [""]
 
 
 def create_project(folder: Path, settings: Settings, pipeline: str, files: dict[str, str]) -> list[Path]:
     """Add what the folder lacks of a project and of `files`. Gives the files that were written."""
-    _refuse_if_in_use(folder, settings)
-    homes = _homes(settings)
+    layout = Layout.of(settings.stations)
+    _refuse_if_in_use(folder, layout)
+    homes = [home_of(station) for station in layout.stations]
     for name in ("data/train", "data/unlabelled", "data/videos", "history"):
         for home in homes:
             (folder / home / name).mkdir(parents=True, exist_ok=True)
@@ -78,19 +76,19 @@ def create_project(folder: Path, settings: Settings, pipeline: str, files: dict[
     return written
 
 
-def _refuse_if_in_use(folder: Path, settings: Settings) -> None:
+def _refuse_if_in_use(folder: Path, layout: Layout) -> None:
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Name a folder for the project.")
     pipeline = folder / "dvc.yaml"
     if pipeline.exists():
         if b"stepmine " not in pipeline.read_bytes():
             raise InputError(f"{pipeline} is another project's pipeline. Name a new folder.")
-        if settings.stations and b"stepmine plant " not in pipeline.read_bytes():
+        if layout.has_index and b"stepmine plant " not in pipeline.read_bytes():
             raise InputError(f"{pipeline} is the pipeline of one station. Remove it, and run this again.")
         return
     if (lock := folder / "dvc.lock").is_file() and b"cmd: stepmine " in lock.read_bytes():
         return  # its outputs are those of the pipeline that was removed
-    for name in ("report",) if settings.stations else _OUTPUTS:
+    for name in ("report",) if layout.has_index else _OUTPUTS:
         if (folder / name).exists():
             raise InputError(
                 f"{folder / name} is in the way: `dvc repro` writes there, and first removes what it finds. "

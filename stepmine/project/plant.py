@@ -15,7 +15,8 @@ import stepmine
 from stepmine.recordings.manifest import Framing
 from stepmine.recordings.run import claim_run_folder, write_run
 from stepmine.recordings.videos import holds_video
-from stepmine.settings.project import STATIONS, Project
+from stepmine.settings.layout import STATIONS, home_of
+from stepmine.settings.project import Project
 from stepmine.storage.outputs import claim_folder
 from stepmine.storage.places import locate
 from stepmine.storage.records import read_record, write_record
@@ -63,8 +64,8 @@ def check_station(plant: Project, name: str) -> None:
     from stepmine.api.checking import Result, job_for
     from stepmine.project.tracked import require_tracked
 
-    station, out = plant.station(name), _report_of(plant, name)
-    folder = station.folder
+    station = plant.station(name)
+    folder, out = station.folder, station.report
     with _noting_failure(out):
         _hand_on_failure(folder / "run")
         reference = folder / station.settings.airflow.reference
@@ -74,25 +75,23 @@ def check_station(plant: Project, name: str) -> None:
 
 
 def report_plant(plant: Project) -> Path:
-    """Write the page that leads to the stations' reports, and give its path."""
+    """Write the page that leads to the stations' reports, if the project has one. Gives the first page."""
     from stepmine.report.plant import OUTPUTS, StationReport, write_plant_report
 
-    out, reports = plant.folder / "report", []
+    out, reports = plant.report, []
+    if not plant.layout.has_index:
+        return out / "report.html"
     claim_folder(out, OUTPUTS, "a report", is_ours=(out / STATIONS).is_dir())
-    for name in plant.settings.stations:
-        folder = _report_of(plant, name)
+    for name, station in plant.stations().items():
+        folder = station.report
         if failure := read_record(_Failure, locate(folder / _FAILURE)):
             reports.append(StationReport(name, failure=failure.message))
         elif (folder / "report.html").is_file():
-            reports.append(StationReport(name, folder, f"{STATIONS}/{name}/report.html"))
+            reports.append(StationReport(name, folder, f"{home_of(name)}report.html"))
         else:
             reports.append(StationReport(name, failure="It was not checked yet. Run `dvc repro`."))
     shown = plant.settings.report
     return write_plant_report(reports, out, shown.title, date.today().isoformat(), shown.notice)
-
-
-def _report_of(plant: Project, name: str) -> Path:
-    return plant.folder / "report" / STATIONS / name
 
 
 @contextmanager

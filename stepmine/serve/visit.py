@@ -24,15 +24,13 @@ Project = Annotated[Deployment, Depends(_project)]
 
 
 def _station(request: Request, project: Project, station: str = "") -> Deployment:
-    names = list(project.settings.stations)
-    if not (names or station):
-        return project
-    request.state.stations, request.state.station = names, station or names[0]
+    request.state.stations = list(project.settings.stations)
+    request.state.station = station or project.layout.stations[0]
     return project.station(request.state.station)
 
 
 Station = Annotated[Deployment, Depends(_station)]
-"""The station that `?station=` names, or else the first. A project without `stations` is its own."""
+"""The station that `?station=` names, or else the first."""
 Who = Annotated[Visitor, Depends(_visitor)]
 Author = Annotated[str, Depends(_author)]
 """Airflow's user; or, alone, the name that was typed into the page, or else the account's."""

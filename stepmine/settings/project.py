@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Self
 
 from stepmine.settings import Settings, load_settings
+from stepmine.settings.layout import STATIONS, UNNAMED, Layout, home_of
 from stepmine_conformance.settings import CheckSettings
 from stepmine_eventlog.errors import InputError
 
-PARAMS, STATIONS = "params.yaml", "stations"
+PARAMS = "params.yaml"
 HEADING = "# stepmine's settings."
 
 logger = logging.getLogger(__name__)
@@ -22,6 +23,10 @@ class Project:
 
     folder: Path
     settings: Settings
+    name: str = UNNAMED
+    """Of the station."""
+    plant: Self | None = None
+    """The project that has it under `stations`."""
 
     @classmethod
     def open(cls, folder: Path) -> Self:
@@ -41,28 +46,50 @@ class Project:
         """An s3:// address as it is, or a path of the settings in full."""
         return place if place.startswith("s3://") else str(self.folder / place)
 
+    @property
+    def whole(self) -> Self:
+        """The project with all its stations."""
+        return self.plant or self
+
+    @property
+    def layout(self) -> Layout:
+        return Layout.of(self.whole.settings.stations)
+
+    @property
+    def is_station(self) -> bool:
+        """Whether it has a model, a reference and videos of its own."""
+        return self.name in self.layout.stations
+
+    @property
+    def report(self) -> Path:
+        """The folder of the report that `dvc repro` writes."""
+        return self.whole.folder / "report" / home_of(self.name)
+
     def stations(self) -> dict[str, Self]:
-        """By name. A project of one station, whose files lie in its own folder, has none."""
-        return {name: self.station(name) for name in self.settings.stations}
+        """By name. A station has only itself."""
+        names = [self.name] if self.is_station else self.layout.stations
+        return {name: self.station(name) for name in names}
 
     def station(self, name: str) -> Self:
         """A station's folder, with the plant's settings and its own on top."""
+        if name == self.name:
+            return self
         if name not in self.settings.stations:
             raise InputError(f'{self.folder / PARAMS}: "{name}" is not under `stations`. Add it there.')
         plant, own = self.settings, self.settings.stations[name]
         settings = plant.of_station(name).changed(
             "airflow",
             videos=self.address(own.videos),
-            storage=f"{self.address(plant.airflow.storage).rstrip('/')}/{STATIONS}/{name}",
+            storage=f"{self.address(plant.airflow.storage).rstrip('/')}/{home_of(name)}".rstrip("/"),
         )
         if "units" not in own.check and (units := self.units()):
             settings = settings.changed("check", units=str(units))
-        return type(self)(self.folder / STATIONS / name, settings)
+        return type(self)(self.folder / home_of(name), settings, name, self)
 
     def holding(self, paths: Iterable[Path]) -> Self:
         """The station whose folder holds one of the paths, or else this project."""
         inside = [path.resolve() for path in paths]
-        folders = {name: (self.folder / STATIONS / name).resolve() for name in self.settings.stations}
+        folders = {name: (self.folder / home_of(name)).resolve() for name in self.settings.stations}
         held = (name for path in inside for name, folder in folders.items() if path.is_relative_to(folder))
         return self.station(name) if (name := next(held, None)) else self
 

@@ -23,12 +23,20 @@ pods = {
     for name, task in tasks.items() if hasattr(task, "build_pod_request_obj")
 }
 timetable, cap = nightly_conformance.dag.timetable, tasks["videos.recognize"].max_active_tis_per_dag
-print(json.dumps([loaded, pods, cap, timetable.expression, timetable.timezone]))
+after = {name: [sorted(task.upstream_task_ids), task.trigger_rule] for name, task in tasks.items()}
+print(json.dumps([loaded, pods, cap, timetable.expression, timetable.timezone, after]))
 """
+BATCHES = {
+    "find_videos": [[], "all_success"],
+    "videos.preprocess": [["find_videos"], "all_success"],
+    "videos.recognize": [["videos.preprocess"], "all_success"],
+    "all_videos_done": [["publish_report"], "all_success"],
+}
 
 
-def describe(folder, **airflow):
-    (folder / "params.yaml").write_text(yaml.safe_dump({"airflow": airflow}))
+def describe(folder, stations=(), **airflow):
+    stations = {name: {"videos": name} for name in stations}
+    (folder / "params.yaml").write_text(yaml.safe_dump({"airflow": airflow, "stations": stations}))
     environment = {**os.environ, "STEPMINE_PROJECT": str(folder), "AIRFLOW_HOME": str(folder / "home")}
     done = subprocess.run([sys.executable, "-c", DESCRIBE], env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
@@ -36,8 +44,27 @@ def describe(folder, **airflow):
 
 
 def test_by_default_no_pod_and_nothing_heavy(tmp_path):
-    loaded, pods, _, *schedule = describe(tmp_path, hour=4, minute=30, time_zone="Asia/Tokyo")
+    loaded, pods, _, *schedule, after = describe(tmp_path, hour=4, minute=30, time_zone="Asia/Tokyo")
     assert (loaded, pods, schedule) == ([], {}, ["30 4 * * *", "Asia/Tokyo"])
+    assert after == BATCHES | {
+        "gather_and_validate": [["videos.recognize"], "all_done"],
+        "noisy_baseline": [["gather_and_validate"], "all_success"],
+        "discover_and_compare": [["noisy_baseline"], "all_success"],
+        "publish_report": [["discover_and_compare"], "all_success"],
+        "train_and_push": [[], "all_success"],
+        "promote_if_no_worse": [["train_and_push"], "all_success"],
+    }
+
+
+def test_each_station_of_a_plant_has_its_own_tasks(tmp_path):
+    loaded, *_, after = describe(tmp_path, stations="ab")
+    assert loaded == []
+    assert after == BATCHES | {
+        "publish_report": [["stations.a", "stations.b"], "all_done"],
+        **{f"stations.{name}": [["videos.recognize"], "all_done"] for name in "ab"},
+        **{f"{name}.train_and_push": [[], "all_success"] for name in "ab"},
+        **{f"{name}.promote_if_no_worse": [[f"{name}.train_and_push"], "all_success"] for name in "ab"},
+    }
 
 
 def test_pods_follow_the_settings(tmp_path):

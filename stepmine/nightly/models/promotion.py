@@ -60,7 +60,7 @@ def promote(deployment: Deployment, name: str) -> Training:
     """Compare a version with the current one on videos that neither trained on, and record the result."""
     store, new = deployment.store, choose_model(deployment, name)
     old = choose_model(deployment) if current_model(store) or has_own_model(deployment) else new
-    facts = partial(Training, at=datetime.now(UTC), station=store.station, new=new, old=old)
+    facts = partial(Training, at=datetime.now(UTC), station=store.station or None, new=new, old=old)
     record = store.trainings / f"{new.id}-{old.id}.json"
     if old.id == new.id:
         training = facts(

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from stepmine.nightly.deployment import Deployment
+from stepmine.settings.layout import stage_of
 from stepmine_eventlog.errors import InputError, StepmineError
 
 if TYPE_CHECKING:
@@ -86,9 +87,7 @@ def export_model(deployment: Deployment, revision: str, target: Path) -> str:
 
 def _stage(deployment: Deployment) -> tuple[Path, str]:
     """The folder of `dvc.yaml`, and the stage in it that trains this model."""
-    if deployment.plant:
-        return deployment.plant.folder, f"train@{deployment.folder.name}"
-    return deployment.folder, "train"
+    return deployment.whole.folder, stage_of(deployment.name, "train")
 
 
 def _repository(project: Path) -> "pygit2.Repository":

@@ -53,7 +53,7 @@ def night_row(night: Night, zone: tzinfo) -> NightRow | None:
 def trainings(deployment: Deployment) -> list[Training]:
     """What became of each model that was compared with the current one, the latest first."""
     zone = ZoneInfo(deployment.settings.airflow.time_zone)
-    stores = [own.store for own in (deployment, *deployment.stations().values())]
+    stores = [own.store for own in ({deployment.name: deployment} | deployment.stations()).values()]
     files = [
         file for store in stores for file in store.trainings.files() if not file.relative.startswith(".")
     ]

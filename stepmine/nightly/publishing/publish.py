@@ -7,10 +7,9 @@ from stepmine.api.stages import PAGE, SUMMARY
 from stepmine.nightly.planning.cameras import heads_of, stamp_now
 from stepmine.nightly.records import Outcome
 from stepmine.nightly.running.workspace import Workspace
-from stepmine.nightly.store import JOINED, Night
+from stepmine.nightly.store import JOINED
 from stepmine.storage.places import locate
 from stepmine.storage.retention import CLIPS, is_clip, remove_old_frames
-from stepmine.warehouse.publish import publish_tables
 
 _STAGES = "stages"
 
@@ -40,13 +39,6 @@ def upload_report(here: Workspace) -> None:
     if plan.scheduled:
         entry = f"{night.name}.json"
         (night.store.history / entry).upload(here.history / entry)
-
-
-def add_to_months(night: Night) -> None:
-    """Write the Parquet tables of a scheduled night, of one station or of a plant."""
-    planned = night.plant or night.plan
-    if planned.scheduled:
-        publish_tables(night.store.top, planned.settings, night.name)
 
 
 def remove_what_is_stale(here: Workspace) -> None:

@@ -2,18 +2,20 @@
 
 import logging
 import shutil
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from stepmine.checking.results import Gathered
 from stepmine.nightly.planning.open_cases import refuse_broken_seams
-from stepmine.nightly.publishing.publish import add_to_months, remove_what_is_stale, upload_report
-from stepmine.nightly.records import VideoStatuses
+from stepmine.nightly.publishing.publish import remove_what_is_stale, upload_report
+from stepmine.nightly.records import Task, VideoStatuses
 from stepmine.nightly.running.joining import handed_on, join
 from stepmine.nightly.running.workspace import workspace
 from stepmine.nightly.store import Night
 from stepmine.recordings.run import EVENTS
-from stepmine.storage.retention import CLIPS, remove_old_clips
+from stepmine.storage.retention import CLIPS
 from stepmine_eventlog.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -35,7 +37,7 @@ def gather(night: Night) -> None:
     log.info("The log is valid. %d of %d videos have a result.", len(statuses.judged), len(night.plan.videos))
 
 
-def run_stages(night: Night, *stages: str) -> None:
+def _run_stages(stages: Sequence[str], night: Night) -> None:
     """Run stages that need the validated log alone."""
     with workspace(night, _gathered(night)) as here:
         (night / here.statuses.check).download(here.out)
@@ -61,9 +63,15 @@ def publish(night: Night) -> None:
         shutil.copyfile(here.run / EVENTS, here.out / EVENTS)
         upload_report(here)
         remove_what_is_stale(here)
-    if not night.store.station:
-        remove_old_clips(night.store.reports, night.plan.settings.report.keep_days)
-        add_to_months(night)
+
+
+TASKS: dict[Task, Callable[[Night], None]] = {
+    "gather": gather,
+    "noise": partial(_run_stages, ["noise"]),
+    "compare": partial(_run_stages, ["discover", "compare"]),
+    "publish": publish,
+}
+"""What each task does for one station."""
 
 
 def _gathered(night: Night) -> VideoStatuses:

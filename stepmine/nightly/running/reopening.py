@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from stepmine.api.stages import Destination
 from stepmine.checking.job import Job
 from stepmine.nightly.deployment import Deployment
-from stepmine.nightly.publishing.plant_index import publish_cover
-from stepmine.nightly.publishing.publish import add_to_months, upload_report
+from stepmine.nightly.publishing.publish import upload_report
+from stepmine.nightly.publishing.whole_night import follow_stations
 from stepmine.nightly.running.workspace import Workspace, workspace
 from stepmine.nightly.store import Night
 from stepmine.storage.retention import CLIPS
@@ -41,10 +41,7 @@ class Reopened:
         night = self._here.night
         upload_report(self._here)
         self._edition = _edition(night)
-        if night.store.station:
-            publish_cover(night.of_plant)
-        else:
-            add_to_months(night)
+        follow_stations(night.whole)
 
 
 @contextmanager

@@ -14,7 +14,7 @@ from stepmine.serve.labelling.edits import Labels
 from stepmine.serve.labelling.reading import LABELS, read_label_file
 from stepmine.serve.labelling.suggestions import Found, Suggestions
 from stepmine.serve.reference import own_reference
-from stepmine.serve.reports import OWN, PAGE
+from stepmine.serve.reports import PAGE
 from stepmine.training.score_table import examples_wanted
 from stepmine_conformance.reference.read import read_model
 from stepmine_eventlog.errors import InputError
@@ -77,9 +77,9 @@ class Progress:
     """The project as it is now. Each part is worked out when it is first asked for."""
 
     def __init__(self, project: Deployment) -> None:
-        self._project, self._plant = project, (project.plant or project).folder
+        self._project, self._plant = project, project.whole.folder
         self._card = project.folder / MODEL / CARD
-        self._report = self._plant / OWN / project.folder.relative_to(self._plant) / PAGE
+        self._report = project.report / PAGE
         self.reference = own_reference(project)
         self.file = read_label_file(project)
         self.suggestions = Suggestions.read(project)

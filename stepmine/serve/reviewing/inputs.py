@@ -47,7 +47,7 @@ def opened(served: Served) -> AbstractContextManager[ReportInputs]:
 
 class _OwnReport:
     def __init__(self, served: Served) -> None:
-        project, self._plant = served.project, served.project.plant
+        project, self._plant = served.project, served.project.whole
         folder, out = project.folder, Path(str(served.folder))
         history, self._stamp = folder / "history", self._stamp_of(out)
         self.destination = Destination(out, history if history.is_dir() else None)
@@ -74,8 +74,7 @@ class _OwnReport:
 
     def publish(self) -> None:
         self._stamp = self._stamp_of(self.destination.out)
-        if self._plant:
-            report_plant(self._plant)
+        report_plant(self._plant)
 
     @staticmethod
     def _stamp_of(out: Path) -> object:

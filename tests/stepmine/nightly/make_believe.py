@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 import pandas as pd
 from pydantic import BaseModel
 
-from stepmine.nightly.publishing import publish
+from stepmine.nightly.publishing import whole_night
 from stepmine.nightly.running import checking, recognising, workspace
 from stepmine.recognition.recognize import Recognised
 from stepmine.recordings.manifest import Framing, Recordings
@@ -45,7 +45,7 @@ class MakeBelievePlant(Plant):
         patch.setattr(recognising, "preprocess", self._preprocess)
         patch.setattr(recognising, "recognize", self._recognize)
         patch.setattr(recognising, "_device", lambda need_gpu: "cpu")
-        patch.setattr(publish, "publish_tables", lambda *_: None)
+        patch.setattr(whole_night, "publish_tables", lambda *_: None)
         patch.setattr(checking, "Gathered", _Validated)
         patch.setattr(workspace, "run_stage", _run_stage)
 

@@ -1,22 +1,34 @@
-"""Publishes the one page of a plant's night, which leads to its stations' reports."""
+"""What a night publishes beside its stations' reports: the plant's page, and the Parquet tables."""
 
 from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from stepmine.api.stages import PAGE, SUMMARY
-from stepmine.nightly.publishing.publish import add_to_months
 from stepmine.nightly.records import Failure, Outcome, StationEnd
 from stepmine.nightly.store import Night
 from stepmine.report.plant import OUTPUTS, StationReport, write_plant_report
 from stepmine.storage.retention import remove_old_clips
+from stepmine.warehouse.publish import publish_tables
 
 
-def publish_cover(night: Night) -> None:
-    """Write it from what the stations have published by now."""
-    plant = night.plant
-    assert plant is not None
-    settings = plant.settings
+def publish_whole_night(night: Night) -> None:
+    """The night's last step, after which old clips are gone."""
+    settings = night.plant.settings
+    follow_stations(night)
+    own_days = {name: settings.of_station(name).report.keep_days for name in settings.stations}
+    remove_old_clips(night.store.reports, settings.report.keep_days, own_days)
+
+
+def follow_stations(night: Night) -> None:
+    """Write the page and the tables from what the stations have published by now."""
+    if night.layout.has_index:
+        _publish_index(night)
+    publish_tables(night.store.top, night.plant.settings, night.name)
+
+
+def _publish_index(night: Night) -> None:
+    plant, settings = night.plant, night.plant.settings
     ends = {name: _end(night.at_station(name)) for name in plant.batches}
     with TemporaryDirectory(prefix="stepmine-") as scratch:
         out = Path(scratch)
@@ -39,9 +51,6 @@ def publish_cover(night: Night) -> None:
         failed=sum(outcome.failed for outcome in outcomes),
         stations=ends,
     ).write(night.outcome_file)
-    own_days = {name: settings.of_station(name).report.keep_days for name in settings.stations}
-    remove_old_clips(night.store.reports, settings.report.keep_days, own_days)
-    add_to_months(night)
 
 
 def _end(night: Night) -> StationEnd:
