@@ -6,7 +6,7 @@ import shutil
 import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path, PurePosixPath
@@ -16,6 +16,9 @@ from stepmine.storage.ranged import Ranged
 from stepmine.storage.walk import walk
 from stepmine_eventlog.errors import InputError, StepmineError
 from stepmine_eventlog.files.atomic import whole_file
+
+_DOWNLOAD_ATTEMPTS = 5
+"""A download is given up when its connection drops so many times without getting any further."""
 
 
 class UnreachableError(StepmineError):
@@ -69,6 +72,10 @@ class Location(ABC):
     @abstractmethod
     def listing(self) -> Listing:
         """Every file below this place, by name, and what could not be looked into."""
+
+    @abstractmethod
+    def folders(self) -> list[str]:
+        """The sorted names of the folders directly below this place."""
 
     @abstractmethod
     def holds(self, other: "Location") -> bool:
@@ -167,6 +174,9 @@ class Local(Location):
                 raise InputError(f"{self}: {cause_of(found)}. Check the folder's permissions.")
         return listing
 
+    def folders(self) -> list[str]:
+        return sorted(path.name for path in self.path.glob("*/"))
+
     def holds(self, other: Location) -> bool:
         return isinstance(other, Local) and other.path.is_relative_to(self.path)
 
@@ -239,20 +249,63 @@ class S3(Location):
             first = server.list_objects_v2(Bucket=self.bucket, Prefix=self.key, MaxKeys=1).get("Contents", [])
         return self._listed(first[0], self.name) if first and first[0]["Key"] == self.key else None
 
-    def listing(self) -> Listing:
-        prefix = f"{self.key}/" if self.key else ""
+    @property
+    def _prefix(self) -> str:
+        return f"{self.key}/" if self.key else ""
+
+    def _list(self, section: str, **options: str) -> list[dict[str, Any]]:
         with self._server() as server:
-            pages = server.get_paginator("list_objects_v2").paginate(Bucket=self.bucket, Prefix=prefix)
-            items = [item for page in pages for item in page.get("Contents", []) if item["Key"][-1] != "/"]
-        return Listing([self._listed(item, item["Key"].removeprefix(prefix)) for item in items], {})
+            lister = server.get_paginator("list_objects_v2")
+            pages = lister.paginate(Bucket=self.bucket, Prefix=self._prefix, **options)
+            return [item for page in pages for item in page.get(section, [])]
+
+    def listing(self) -> Listing:
+        items = (item for item in self._list("Contents") if not item["Key"].endswith("/"))
+        return Listing([self._listed(item, item["Key"].removeprefix(self._prefix)) for item in items], {})
+
+    def folders(self) -> list[str]:
+        below = self._list("CommonPrefixes", Delimiter="/")
+        return sorted(item["Prefix"].removeprefix(self._prefix).removesuffix("/") for item in below)
 
     def holds(self, other: Location) -> bool:
         return str(other).startswith(f"{self}/")
 
-    def read_range(self, start: int, stop: int) -> bytes:
+    def _fetch(self, file: BinaryIO, start: int = 0, stop: int | None = None) -> None:
+        """Fill an empty file with these bytes, all from one version of the object.
+
+        A download whose connection drops resumes where it stopped, or restarts if the object was replaced.
+        """
+        from botocore.exceptions import HTTPClientError, IncompleteReadError
+        from urllib3.exceptions import HTTPError
+
+        dropped = HTTPClientError, IncompleteReadError, HTTPError
+        version: dict[str, str] = {}
+        most_received = failures = 0
         with self._server() as server:
-            answer = server.get_object(Bucket=self.bucket, Key=self.key, Range=f"bytes={start}-{stop - 1}")
-            return answer["Body"].read()
+            while failures < _DOWNLOAD_ATTEMPTS:
+                first, last = start + file.tell(), "" if stop is None else stop - 1
+                part = {"Range": f"bytes={first}-{last}"} if first or stop else {}
+                try:
+                    answer = server.get_object(Bucket=self.bucket, Key=self.key, **part, **version)
+                except server.exceptions.ClientError as error:
+                    if error.response["Error"]["Code"] != "PreconditionFailed":
+                        raise
+                    version.clear()
+                    file.truncate(file.seek(0))
+                    continue
+                version["IfMatch"] = answer["ETag"]
+                with (
+                    suppress(*dropped),
+                    closing(answer["Body"]) as body,
+                ):
+                    return shutil.copyfileobj(body, file)
+                failures = 1 if file.tell() > most_received else failures + 1
+                most_received = max(most_received, file.tell())
+        raise UnreachableError(self, f"the connection dropped {failures} times in a row during the download")
+
+    def read_range(self, start: int, stop: int) -> bytes:
+        self._fetch(content := io.BytesIO(), start, stop)
+        return content.getvalue()
 
     def opened(self) -> BinaryIO:
         if (file := self.stat()) is None:
@@ -271,9 +324,8 @@ class S3(Location):
     @contextmanager
     def reading(self) -> Iterator[Path]:
         with self._scratch() as path:
-            # One request gives one version of the object, even if it is replaced meanwhile.
-            with self._server() as server, path.open("wb") as file:
-                shutil.copyfileobj(server.get_object(Bucket=self.bucket, Key=self.key)["Body"], file, 1 << 20)
+            with path.open("wb") as file:
+                self._fetch(file)
             yield path
 
     @contextmanager
