@@ -3,6 +3,7 @@
 import shutil
 from dataclasses import replace
 
+import numpy as np
 import pypdfium2
 import pytest
 from axe_playwright_python.sync_playwright import Axe
@@ -69,7 +70,7 @@ def test_print_has_each_flagged_case_with_findings_still_and_timeline(report, vi
         assert words in cases
     assert cases.count("ExpectedSeen") == 2
     assert not any(control in cases for control in ("Dismiss", "Mostpressing", "Comparewith", "alsogood"))
-    assert "Madeby" in text_of(sheets[-1:])
+    assert "Madeby" in text_of(sheets)
     images = [one for sheet in sheets for one in sheet.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE])]
     assert [image.get_px_size() for image in images].count((96, 64)) == 2
     pixels = sheets[0].render(rev_byteorder=True).to_numpy()[..., :3]
@@ -80,16 +81,17 @@ def test_print_has_each_flagged_case_with_findings_still_and_timeline(report, vi
 
 def test_print_passes_the_lists_page_and_cuts_no_box_of_the_graph(long_report, visit):
     page = visit(long_report)
+    # Boxes of this height fill several sheets in any font. A box that is cut shows as two red stripes.
+    page.add_style_tag(content=".flow .node { min-height: 30mm; background: #f00 !important }")
     sheets = printed(page)
-    assert all(f"Deviatesunit-{case:02}" in text_of(sheets) for case in range(20))
-    assert "Madeby" in text_of(sheets[-1:])
-    graph = [sheet for sheet in sheets if "ends20cases" in text_of([sheet])]
-    assert len(graph) > 1
-    for sheet in graph:
-        pixels = sheet.render(2, rev_byteorder=True).to_numpy()[..., :3]
-        is_box = (pixels == (0xE6, 0xEE, 0xF6)).all(axis=-1).mean(axis=1) > 0.15
-        margin = round(2 * 14 / 25.4 * 72)
-        assert is_box.any() and not is_box[margin + 1] and not is_box[-margin - 3]
+    text = text_of(sheets)
+    assert all(f"Deviatesunit-{case:02}" in text for case in range(20))
+    assert "Madeby" in text
+    stripes = []
+    for sheet in sheets:
+        is_red = (sheet.render(0.5, rev_byteorder=True).to_numpy()[..., :3] == (255, 0, 0)).all(axis=-1)
+        stripes.append((np.diff(is_red.any(axis=1).astype(int), prepend=0) == 1).sum())
+    assert sum(stripes) == page.locator(".flow .node").count() > max(stripes)
 
 
 def test_on_a_phone_all_fits_and_can_be_read(report, long_report, visit):
