@@ -11,6 +11,7 @@ from stepmine.api.arguments import Params, PathLike, project_for, settings_for
 from stepmine.api.stages import Chain, Destination
 from stepmine.checking.job import Job
 from stepmine.checking.mining import compare_nets
+from stepmine.checking.results import Gathered
 from stepmine.findings import tables
 from stepmine.findings.cases import Comparison
 from stepmine.settings import Settings
@@ -40,7 +41,7 @@ class Result:
     @cached_property
     def steps(self) -> pd.DataFrame:
         """The steps as they were judged, with the columns of `steps.csv`."""
-        return tables.step_table(self._findings.log)
+        return tables.step_table(self._chain.result(Gathered).log())
 
     @cached_property
     def unmatched_units(self) -> pd.DataFrame:

@@ -9,7 +9,7 @@ from stepmine.checking.cutting import Cut
 from stepmine.checking.job import Job
 from stepmine.checking.results import Columns, Gathered, Variants
 from stepmine.checking.reviewed import Files, with_reviews
-from stepmine.checking.source import Source
+from stepmine.checking.source import Source, shown_readings
 from stepmine.checking.steps import in_spelling_of
 from stepmine.checking.units import with_units
 from stepmine.findings.bump_words import bump_notes
@@ -68,6 +68,8 @@ def gather(job: Job, source: Source) -> Gathered:
         ),
     )
     gathered = with_cases(validated, job, source)
+    for table in (*gathered.provenance.tables, *shown_readings(job, baseline.readings if baseline else ())):
+        logger.info(table)
     _warn_of_unknown_steps(gathered.events.texts["activity"][0], net)
     return gathered
 
@@ -85,18 +87,22 @@ def with_cases(validated: Gathered, job: Job, source: Source) -> Gathered:
     cases = with_reviews(units.cases, cut.log, Files(files, cut.recordings), reviews)
     if not run:
         cases = [case.model_copy(update={"known_by": hashes[case.recording or ""]}) for case in cases]
+    tables = shown_readings(job, source.log.readings)
     corrections = sorted({job.shown(place) for place in reviews.sources})
     return validated.model_copy(
         update={
             "manifest": run and run.manifest.model_copy(update={"recordings": _as_filmed(cut, files)}),
             "cases": cases,
             "events": Columns.of(cut.log.events),
-            "provenance": validated.provenance.model_copy(update={"corrections": corrections}),
+            "provenance": validated.provenance.model_copy(
+                update={"corrections": corrections, "tables": tables}
+            ),
             "open_ends": cut.open_ends,
             "unmatched_units": units.unmatched,
             "notes": [
                 *(f"A review was left out. {job.without_scratch(fault)}" for fault in reviews.faults),
                 *_timeline_notes(cut),
+                *(note for table in tables for note in table.notes()),
                 *units.notes,
                 *bump_notes(files),
             ],

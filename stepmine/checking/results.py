@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Literal, Self
 import pandas as pd
 from pydantic import BaseModel, ConfigDict
 
+from stepmine.checking.steps import as_aligned
 from stepmine.checking.upgrades import from_format_1, from_format_2
 from stepmine.findings.cases import Case, CaseResult, Comparison, Findings, Graph, Provenance
 from stepmine.recordings.manifest import Manifest
@@ -17,7 +18,7 @@ from stepmine_conformance.net import Trace
 from stepmine_conformance.results import Move
 from stepmine_eventlog.errors import InputError
 from stepmine_eventlog.files.records import Record
-from stepmine_eventlog.table import EventLog
+from stepmine_eventlog.table import BLURS, EventLog
 
 
 class StageResult(Record):
@@ -66,7 +67,7 @@ class Columns(BaseModel):
         for name, column in events.drop(columns=["source", "row"], errors="ignore").items():
             if name in ("start_time", "end_time"):
                 columns.clocks[name] = pd.to_datetime(column, utc=True).dt.as_unit("us").array.asi8.tolist()
-            elif name in ("start_s", "end_s", "confidence"):
+            elif name in ("start_s", "end_s", "confidence", *BLURS):
                 columns.numbers[name] = column.astype(float).tolist()
             else:
                 codes, words = pd.factorize(column.fillna(""))
@@ -181,9 +182,10 @@ class Judged(StageResult):
 
 
 def findings_of(gathered: Gathered, compared: Compared, judged: Judged, night: str | None = None) -> Findings:
+    moves = {c.case_id: judged.alignments[c.alignment] for c in judged.cases if c.alignment is not None}
     return Findings(
         manifest=gathered.manifest,
-        log=gathered.log(),
+        log=as_aligned(gathered.log(), moves),
         cases=judged.cases,
         alignments=judged.alignments,
         comparison=compared.comparison,

@@ -12,7 +12,7 @@ from stepmine.reviews.of_case import CaseReview
 from stepmine.verdicts.assessment import Assessment
 from stepmine.verdicts.findings import Finding
 from stepmine_conformance.results import Deviation, GedNar, Move, Verdict
-from stepmine_eventlog.table import EventLog
+from stepmine_eventlog.table import EventLog, TableReading
 
 
 class Case(BaseModel, frozen=True):
@@ -133,6 +133,8 @@ class Provenance(BaseModel):
     units: str | None = None
     variants: str | None = None
     corrections: list[str] = []
+    tables: list[TableReading] = []
+    """How the logs and the units' exports were read."""
     settings: dict[str, Any]
     """The section `check`, as it was then."""
 

@@ -12,7 +12,7 @@ from stepmine.findings.cases import CaseResult, Findings
 from stepmine_conformance.results import Verdict
 from stepmine_eventlog.errors import InputError
 from stepmine_eventlog.files.atomic import whole_file
-from stepmine_eventlog.table import EventLog
+from stepmine_eventlog.table import BLURS, EventLog
 from stepmine_eventlog.tables.formulas import unshield
 
 CASE_COLUMNS = (
@@ -50,7 +50,7 @@ def deviation_table(cases: Sequence[CaseResult]) -> pd.DataFrame:
 def step_table(log: EventLog) -> pd.DataFrame:
     """The steps of `steps.csv`, which has no columns of seconds where no step has a time."""
     untimed = len(log.events) and log.events[["start_s", "end_s"]].isna().all(axis=None)
-    return log.events.drop(columns=["start_s", "end_s"] if untimed else [])
+    return log.events.drop(columns=[*BLURS, *(["start_s", "end_s"] if untimed else [])], errors="ignore")
 
 
 def read_written(path: Path) -> pd.DataFrame:
