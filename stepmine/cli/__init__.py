@@ -5,7 +5,8 @@ import gc
 import logging
 import sys
 import tempfile
-from typing import Annotated
+import traceback
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -75,6 +76,11 @@ def _log_to_stderr() -> None:
         logger.propagate = False
 
 
+def _report_own_error() -> NoReturn:
+    traceback.print_exc()
+    sys.exit("This is an error within stepmine, and no fault of your files. Report it with the lines above.")
+
+
 def main() -> None:
     """Run a command. Bad input exits with 2 and one message."""
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]  # steps have names in any script
@@ -93,6 +99,8 @@ def main() -> None:
             folder = error.filename if isinstance(error, DiskFullError) else tempfile.gettempdir()
             sys.exit(f"{folder}: the disk that holds this folder is full. Free some space, and run again.")
         if error.filename is None:
-            raise
+            _report_own_error()
         print(f"{error.filename}: {error.strerror}. Check the path and its permissions.", file=sys.stderr)
         sys.exit(2)
+    except Exception:
+        _report_own_error()

@@ -13,7 +13,10 @@ logger = logging.getLogger(__name__)
 _SENTENCES: dict[ProblemKind, str] = {
     "unreadable": "{detail}",
     "unreachable": "The file cannot be opened ({detail}). Check that it is there and may be read.",
-    "decoder_died": "The decoder crashed or hung on this file. If it does so again, export it as H.264.",
+    "decoder_died": "The decoding process crashed, hung or ran out of memory, so the video was not looked "
+    "at. The file may be sound. Run again, and if only this file keeps failing, export it as H.264.",
+    "internal_error": "An error within stepmine ({detail}) kept this video from being looked at. The file is "
+    "not at fault. Report the error with the log's traceback, and run again after an upgrade.",
     "name_not_text": "The file's name is not UTF-8 text. Rename the file.",
     "damaged": "The video is damaged or cut short: {when} is lost. Copy it again.",
     "pictures_missing": "The video has no pictures from {when}, so what was done then was not seen. "

@@ -8,6 +8,7 @@ ProblemKind = Literal[
     "unreadable",
     "unreachable",
     "decoder_died",
+    "internal_error",
     "name_not_text",
     "damaged",
     "pictures_missing",
@@ -31,7 +32,7 @@ ProblemKind = Literal[
     "no_probabilities",
     "unlearnt",
 ]
-_MAY_PASS: set[ProblemKind] = {"unreachable", "decoder_died", "task_failed", "changed"}
+_MAY_PASS: set[ProblemKind] = {"unreachable", "decoder_died", "internal_error", "task_failed", "changed"}
 
 
 class Problem(BaseModel, frozen=True):
