@@ -22,7 +22,8 @@ from stepmine_ml.model import Model
 CASES = 1_000
 PM4PY = """
 import sys, time, pm4py
-log, net = pm4py.read_xes(sys.argv[1], variant="iterparse"), pm4py.read_pnml(sys.argv[2])
+log = pm4py.read_xes(sys.argv[1], variant="iterparse", return_legacy_log_object=True)
+net = pm4py.read_pnml(sys.argv[2], auto_guess_final_marking=True)
 began = time.perf_counter()
 found = pm4py.conformance_diagnostics_alignments(log, *net)
 print(time.perf_counter() - began, sum(case["cost"] // 10_000 for case in found))

@@ -17,6 +17,7 @@ from statistics import median
 import pandas as pd
 import yaml
 
+from benchmarks.checking import PM4PY
 from benchmarks.commands import Done, python, released, stepmine
 from benchmarks.table import header, row
 from stepmine_conformance.reference.pnml import write_pnml
@@ -28,11 +29,6 @@ from stepmine_eventlog.tables.dataframes import read_frame
 from stepmine_eventlog.write import write_log
 
 FILES = 15_000
-PM4PY = """
-import sys, pm4py
-log = pm4py.read_xes(sys.argv[1], variant="iterparse", return_legacy_log_object=True)
-pm4py.conformance_diagnostics_alignments(log, *pm4py.read_pnml(sys.argv[2], auto_guess_final_marking=True))
-"""
 
 
 def compare(what: str, baseline: str, theirs: Callable[[], Done], ours: Callable[[], Done]) -> None:
