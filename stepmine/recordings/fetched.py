@@ -1,5 +1,6 @@
 """One video at hand: fetched once, and decoded once for all its stations."""
 
+import logging
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
@@ -14,10 +15,12 @@ from stepmine_eventlog.files.atomic import FULL_DISK
 from stepmine_ml.camera.picture import View
 from stepmine_ml.camera.shift_detection import BumpedError
 from stepmine_ml.engines.interface import Arrays
-from stepmine_ml.preprocessing.decoder import Decoder, DecoderDiedError
+from stepmine_ml.preprocessing.decoder import Decoder, DecoderBugError, DecoderDiedError
 from stepmine_ml.preprocessing.frame_analysis import DecodingJob
 from stepmine_ml.preprocessing.prepared import Prepared, VideoFacts, write_views
 from stepmine_ml.video.container import VideoError
+
+logger = logging.getLogger(__name__)
 
 _MOST_VIEWS = 6
 """Stations that are decoded together. Each takes about 100 MB."""
@@ -98,5 +101,10 @@ class Fetched:
         except DecoderDiedError as error:
             self._deaths += 1
             raise ReadAgainError from error
+        except DecoderBugError as error:
+            logger.error(
+                "An error within stepmine while decoding %s:\n%s", self._video.address, error.traceback
+            )
+            raise NotReadError(Problem(kind="internal_error", detail=error.summary)) from error
         except VideoError as error:
             raise NotReadError(Problem(kind="unreadable", detail=str(error))) from error

@@ -3,7 +3,7 @@
 import hashlib
 import queue
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Callable, Collection, Container, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from tqdm import tqdm
 from stepmine.recordings.fetched import Fetched, NotReadError, ReadAgainError
 from stepmine.recordings.recording import Recording
 from stepmine.storage.places import Location
-from stepmine_eventlog.errors import InputError
+from stepmine_eventlog.errors import InputError, StepmineError
 from stepmine_ml.camera.picture import View
 from stepmine_ml.camera.scene import Scene
 from stepmine_ml.engines.interface import Preparation
@@ -128,6 +128,16 @@ class _Work(Generic[T]):
             return Attempt(recording.with_problems([error.problem]))
 
 
+def _raise_if_broken(attempts: Collection[Attempt[T]]) -> None:
+    """An error within stepmine costs only its video, unless no video could be read at all."""
+    errors = [p.detail for a in attempts for p in a.recording.problems if p.kind == "internal_error"]
+    if errors and all(attempt.result is None for attempt in attempts):
+        raise StepmineError(
+            f"An error within stepmine ({errors[0]}) kept the videos from being read. The files are not "
+            "at fault. Upgrade or reinstall stepmine, and if the error stays, report it with the traceback."
+        )
+
+
 def for_each(
     recordings: Sequence[Recording],
     preparation: Preparation,
@@ -177,4 +187,5 @@ def for_each(
         pool.shutdown()
         for decoder in decoders:
             decoder.close()
+    _raise_if_broken(done.values())
     return [done.get(recording.name) or Attempt(recording) for recording in recordings]

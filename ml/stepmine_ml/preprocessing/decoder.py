@@ -26,8 +26,16 @@ _ENVIRONMENT = {
 """Without the last two, glibc hands each picture's memory back to the system, and asks for it again."""
 
 
-class DecoderDiedError(VideoError):
-    """The process was killed, crashed or hung. The video may be sound."""
+class DecoderDiedError(Exception):
+    """The process was killed, crashed in a library's native code, or hung. The video may be sound."""
+
+
+class DecoderBugError(Exception):
+    """The process met an error in stepmine or its installation."""
+
+    def __init__(self, summary: str, traceback: str) -> None:
+        super().__init__(summary, traceback)
+        self.summary, self.traceback = summary, traceback
 
 
 class Decoder:
@@ -56,11 +64,13 @@ class Decoder:
             process.stdin.flush()
             message = _receive(process, HANG_S + _size(job.path) / _BYTES_PER_S)
             while not isinstance(message, tuple | VideoError):
+                if isinstance(message, DecoderBugError):
+                    raise message
                 if message is not None:
                     yield message
                 message = _receive(process, HANG_S)
         except (EOFError, BrokenPipeError, pickle.UnpicklingError) as error:
-            raise DecoderDiedError("The decoder crashed or hung on this file.") from error
+            raise DecoderDiedError from error
         finally:
             if not isinstance(message, tuple | VideoError):
                 self.close()
@@ -87,7 +97,7 @@ def _size(path: Path) -> int:
 
 def _receive(
     process: subprocess.Popen[bytes], patience_s: float
-) -> list[Arrays] | tuple[VideoFacts, ...] | VideoError | None:
+) -> list[Arrays] | tuple[VideoFacts, ...] | VideoError | DecoderBugError | None:
     assert process.stdout is not None
     watchdog = threading.Timer(patience_s, process.kill)
     watchdog.start()

@@ -15,7 +15,7 @@ from stepmine.findings.problem_words import problem_words
 from stepmine.recordings.run import Run
 from stepmine.settings import Settings
 from stepmine.training.evaluation import evaluate
-from stepmine_eventlog.errors import InputError
+from stepmine_eventlog.errors import InputError, StepmineError
 from stepmine_ml.preprocessing import decoder
 from stepmine_ml.settings import CameraSettings, Region
 from tests.films import pictures_of, write_film
@@ -200,6 +200,49 @@ def test_a_decoder_that_crashes_or_hangs_is_tried_again(
     first, second = recognise(videos / "good-1.mp4", videos / "good-2.mp4").manifest.recordings
     assert [(p.kind, p.may_pass) for p in first.problems] == [("decoder_died", True)] * (times - 1)
     assert second == Run.open(kitchen_run).manifest.recordings[1]
+
+
+@pytest.fixture
+def break_decoder(tmp_path, monkeypatch):
+    """Has each decoding process run some code first. Gives a function that mends it again."""
+
+    def plant(code):
+        (tmp_path / "broken").mkdir()
+        (file := tmp_path / "broken/sitecustomize.py").write_text(code)
+        monkeypatch.syspath_prepend(file.parent)
+        return file.unlink
+
+    return plant
+
+
+def test_an_error_in_the_decoders_code_costs_one_video_and_is_not_held_against_it(
+    videos, recognise, break_decoder, caplog
+):
+    mend = break_decoder(
+        "import av\n"
+        "real = av.open\n"
+        "av.open = lambda file, *a, **k: real(file, *a, **k, **({'gone': 1} if 'good-1' in file else {}))"
+    )
+    both = videos / "good-1.mp4", videos / "good-2.mp4"
+    run = recognise(*both)
+    assert [[(p.kind, p.may_pass) for p in r.problems] for r in run.manifest.recordings] == [
+        [("internal_error", True)],
+        [],
+    ]
+    assert problems(run)["good-1"].startswith("An error within stepmine (TypeError: ")
+    assert "in open_video" in caplog.text
+    mend()
+    assert problems(recognise(*both)) == {"good-1": "", "good-2": ""}
+
+
+def test_an_installation_that_reads_no_video_says_so_and_writes_nothing(
+    videos, recognise, break_decoder, tmp_path
+):
+    break_decoder("import sys; sys.modules['stepmine_ml.preprocessing.decoding'] = None")
+    with pytest.raises(StepmineError, match=r"within stepmine \(ModuleNotFoundError") as raised:
+        recognise(videos / "good-1.mp4")
+    assert not isinstance(raised.value, InputError)
+    assert not (tmp_path / "run").exists()
 
 
 def test_prepared_frames_that_are_cut_short_are_made_again(videos, kitchen_model, recognise, tmp_path):
