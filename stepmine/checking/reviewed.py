@@ -28,13 +28,13 @@ class Files:
         self._files = {(file.video, file.station): file for file in files}
         self._timelines = {timeline.name: timeline for timeline in timelines}
 
-    def of(self, case: Case) -> Iterator[tuple[Recording, float]]:
-        """Each one that the case touches, with its offset."""
+    def of(self, case: Case) -> Iterator[tuple[Recording, float, float]]:
+        """Each one that the case touches, with its offset and the time at which the next takes over."""
         timeline = self._timelines[case.recording or case.case_id]
-        for part in timeline.parts:
-            stretch = part.offset_s, part.offset_s + (part.duration_s or math.inf)
+        for part, until_s in timeline.shown:
+            stretch = part.offset_s, min(until_s, part.offset_s + (part.duration_s or math.inf))
             if len(timeline.parts) == 1 or gap_s(stretch, _window(case)) < 0:
-                yield self._files[part.video, timeline.station], part.offset_s
+                yield self._files[part.video, timeline.station], part.offset_s, until_s
 
 
 def _window(case: Case) -> tuple[float, float]:
@@ -53,7 +53,7 @@ def with_reviews(cases: Sequence[Case], log: EventLog, files: Files, reviews: Re
         return [entry.shifted(at_s) if at_s else entry for entry in reviews.entries.get(name, ())]
 
     def reviewed(case: Case) -> Case:
-        own, window = list(files.of(case)), _window(case)
+        own, window = [(file, at_s) for file, at_s, _ in files.of(case)], _window(case)
         said = [entry for file, at_s in own for entry in entries_of(file.name, at_s)]
         entries = merged(bearing_on(said, *window))
         corrections = [found for file, _ in own if (found := reviews.corrections.get(file.name))]
@@ -84,9 +84,11 @@ class RecognisedSteps:
     def of(self, case: Case) -> list[Span]:
         start_s, end_s = _window(case)
         found: list[Span] = []
-        for file, at_s in self._files.of(case):
+        for file, at_s, until_s in self._files.of(case):
             for number, span in enumerate(self._spans[row] for row in self._rows.get(file.name, ())):
-                span = Span(span.activity, span.start_s + at_s, span.end_s + at_s)
+                span = Span(span.activity, span.start_s + at_s, min(span.end_s + at_s, until_s))
+                if span.start_s >= until_s:
+                    break
                 last = found[-1] if found and not number else None
                 if last and last.activity == span.activity and span.start_s - last.end_s <= SLACK_S:
                     span = replace(span, start_s=found.pop().start_s)  # a step that goes on in the next file
