@@ -2,7 +2,7 @@ PYTHON ?= python3
 DATA ?= ../shared/data
 BIN := .venv/bin
 
-.PHONY: install demo lint test test-airflow test-cluster test-demo test-postgres bench
+.PHONY: install demo lint test test-airflow test-cluster test-demo test-install test-postgres bench
 
 install: .venv/installed
 
@@ -30,6 +30,9 @@ test-cluster: install
 
 test-demo: install
 	$(BIN)/pytest -m demo
+
+test-install: install
+	$(BIN)/pytest -m install
 
 test-postgres: install
 	$(BIN)/pip install --quiet --constraint constraints.txt apache-airflow-providers-fab apache-airflow-providers-postgres

@@ -21,11 +21,11 @@ PATIENCE_MS = 60_000
 class Server:
     """`url` has the token, and `root` is where addresses start. Both stay the same when it starts again."""
 
-    def __init__(self, folder):
-        self.folder, self.port = folder, 0
+    def __init__(self, folder, python=sys.executable):
+        self.folder, self.python, self.port = folder, python, 0
 
     def start(self):
-        command = [sys.executable, "-m", "stepmine", "serve", str(self.folder), "--port", str(self.port)]
+        command = [self.python, "-P", "-m", "stepmine", "serve", str(self.folder), "--port", str(self.port)]
         self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
         self.url = self.process.stdout.readline().strip()
         self.port, self.root = urlsplit(self.url).port, self.url.partition("/?")[0]
