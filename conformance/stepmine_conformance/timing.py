@@ -1,7 +1,7 @@
 """Checks a case's times against the reference's time rules."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate
@@ -13,8 +13,8 @@ from stepmine_conformance.results import Deviation, Kind, Move
 from stepmine_conformance.spans import DurationRange, in_units
 
 Cause = Literal["no_times", "no_length", "step_astray", "too_many_ways"]
-"""Why a rule went unchecked: a step has no times, or only one; a step that it needs is missing, misplaced
-or done twice; or the reference can be followed in too many ways."""
+"""Why a rule went unchecked: a step has no times, or too few or too coarse ones; a step that it needs is
+missing, misplaced or done twice; or the reference can be followed in too many ways."""
 
 
 class Breach(NamedTuple):
@@ -65,16 +65,18 @@ class TimeRules:
         ends_s: Sequence[float],
         start_errors_s: Sequence[float] | None = None,
         end_errors_s: Sequence[float] | None = None,
+        bounds_s: Sequence[Sequence[float]] | None = None,
     ) -> Timing:
         """Check one case. Times and errors have a value for each step; without errors, times are exact.
 
+        `bounds_s` are the steps' earliest and latest starts, and then ends, where a log's times are coarse.
         Where the steps fit the reference in several ways, the way with the fewest breaches counts.
         """
         if not self:
             return Timing()
         exact = [0.0] * len(starts_s)
         errors = [exact if given is None else given for given in (start_errors_s, end_errors_s)]
-        case = _Case(moves, starts_s, ends_s, *errors)
+        case = _Case(moves, bounds_s or (starts_s, starts_s, ends_s, ends_s), starts_s, ends_s, *errors)
         found = [case.outcome(check) for check in _by_name(self._net.time_rules, moves)]
         found += [case.whole(rule) for rule in self._net.time_rules if rule.step is None]
         if self._ways and (layers := self._ways(tuple(moves))):
@@ -142,14 +144,36 @@ def _kindest(layers: list[Layer], case: "_Case") -> list[_Outcome]:
     return outcomes[::-1]
 
 
+class _Time(NamedTuple):
+    """A time as it is written, and the earliest and the latest that it may stand for."""
+
+    at_s: float
+    earliest_s: float
+    latest_s: float
+
+
+def _extreme(pick: Callable[[Sequence[float]], float], times: Iterable[_Time]) -> _Time:
+    """The first or the last of some times."""
+    return _Time(*map(pick, zip(*times, strict=True)))
+
+
 class _Case:
-    def __init__(self, moves: Sequence[Move], *times_and_errors: Sequence[float]) -> None:
+    def __init__(
+        self, moves: Sequence[Move], bounds_s: Sequence[Sequence[float]], *times_and_errors: Sequence[float]
+    ) -> None:
         self.moves = moves
+        self.bounds_s = bounds_s
         self.starts, self.ends, self.start_errors, self.end_errors = (
             [float(value) for value in values] for values in times_and_errors
         )
         self.steps = list(accumulate((move.seen is not None for move in moves), initial=0))
         """Each move's step, counted within the case."""
+
+    def start(self, step: int) -> _Time:
+        return _Time(self.starts[step], self.bounds_s[0][step], self.bounds_s[1][step])
+
+    def end(self, step: int) -> _Time:
+        return _Time(self.ends[step], self.bounds_s[2][step], self.bounds_s[3][step])
 
     def outcome(self, check: Check) -> _Outcome:
         astray = [move for move in (*check.after, check.step) if self._is_astray(move)]
@@ -163,11 +187,12 @@ class _Case:
         if last is not None:
             before = self.steps[last]
             error_s = self.end_errors[before] + self.start_errors[step]
-            return _measure(rule, step, self.ends[before], self.starts[step], error_s)
+            since = _extreme(max, (self.end(self.steps[move]) for move in check.after))
+            return _measure(rule, step, since, self.start(step), error_s)
         if self.starts[step] == self.ends[step]:
             return Unchecked(rule, "no_length")
         error_s = self.start_errors[step] + self.end_errors[step]
-        return _measure(rule, step, self.starts[step], self.ends[step], error_s)
+        return _measure(rule, step, self.start(step), self.end(step), error_s)
 
     def _is_astray(self, number: int) -> bool:
         """Of a step that is done twice running, the alignment may have taken either."""
@@ -180,7 +205,9 @@ class _Case:
             return Unchecked(rule, "step_astray")
         last = max(range(len(self.ends)), key=self.ends.__getitem__)
         error_s = self.start_errors[0] + self.end_errors[last]
-        found = _measure(rule, None, self.starts[0], self.ends[last], error_s)
+        steps = range(len(self.starts))
+        start, end = _extreme(min, map(self.start, steps)), _extreme(max, map(self.end, steps))
+        found = _measure(rule, None, start, end, error_s)
         if isinstance(found, Breach) and found.deviation.kind == "too_short":
             if any(move.seen is None for move in self.moves):
                 return Unchecked(rule, "step_astray")
@@ -189,14 +216,21 @@ class _Case:
         return found
 
 
-def _measure(rule: TimeRule, step: int | None, from_s: float, to_s: float, error_s: float) -> _Outcome:
+def _measure(rule: TimeRule, step: int | None, start: _Time, end: _Time, error_s: float) -> _Outcome:
+    from_s, to_s = start.at_s, end.at_s
     if math.isnan(to_s - from_s):
         return Unchecked(rule, "no_times")
     # A step that starts before the one before it ends has not waited at all.
     seconds = max(round(to_s - from_s, 3), 0.0)
-    if rule.span.least_s <= seconds <= rule.span.most_s:
-        return None
-    under = seconds < rule.span.least_s
+    shortest_s = max(seconds - (start.latest_s - from_s) - (to_s - end.earliest_s), 0.0)
+    longest_s = max(round(to_s - from_s, 3) + (end.latest_s - to_s) + (from_s - start.earliest_s), 0.0)
+    under, over = longest_s < rule.span.least_s, shortest_s > rule.span.most_s
+    if not (under or over):
+        # Times in whole minutes keep a limit of minutes if they say so, but say nothing of a finer one.
+        blur_s = max(longest_s - seconds, seconds - shortest_s)
+        too_fine = shortest_s < rule.span.least_s < blur_s or rule.span.most_s < min(longest_s, blur_s)
+        is_kept = rule.span.least_s <= seconds <= rule.span.most_s and not too_fine
+        return None if is_kept else Unchecked(rule, "no_length")
     kinds: tuple[Kind, Kind] = ("too_soon", "too_late") if rule.after else ("too_short", "too_long")
     at_s, until_s = sorted((round(from_s, 3), round(to_s, 3)))
     detail = _in_words("waited" if rule.after else "took", seconds, rule.span)

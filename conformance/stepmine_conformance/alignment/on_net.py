@@ -1,10 +1,9 @@
 """Alignment by r4pm, for nets with too many states to list. It picks any one of the optimal alignments."""
 
+import math
 from collections import Counter
 from typing import Any
 from uuid import UUID
-
-import numpy as np
 
 from stepmine_conformance.net import Net, Trace, Transition
 from stepmine_conformance.results import Move
@@ -23,17 +22,7 @@ class NetSearch:
 
     def fewest_steps(self) -> int:
         """The shortest conforming case by the marking equation, which is exact for nets made of blocks."""
-        from scipy.optimize import LinearConstraint, milp
-
-        rows = {place: row for row, place in enumerate(self.net.places)}
-
-        def tokens(places: tuple[str, ...]) -> np.ndarray:
-            return np.bincount([rows[place] for place in places], minlength=len(rows))
-
-        effects = np.stack([tokens(t.outputs) - tokens(t.inputs) for t in self.net.transitions], axis=1)
-        change = tokens(self.net.final) - tokens(self.net.initial)
-        visible = [t.label is not None for t in self.net.transitions]
-        return round(milp(visible, constraints=LinearConstraint(effects, change, change)).fun or 0)
+        return least_cost(self.net, ())
 
     def align(self, trace: Trace, max_states: int) -> list[Move] | None:
         """An optimal alignment, or None if finding one takes more than `max_states`."""
@@ -51,6 +40,31 @@ class NetSearch:
             seen = trace[sides["trace_event_index"]] if "trace_event_index" in sides else None
             moves.append(Move(seen, self.labels.get(sides.get("transition"))))
         return [move for move in moves if move != (None, None)]
+
+
+def least_cost(net: Net, trace: Trace) -> int:
+    """What these steps cost in any order, at the least: by the marking equation, which only counts steps."""
+    from scipy.optimize import LinearConstraint, milp
+    from scipy.sparse import dok_array
+
+    names = [name for name in dict.fromkeys((*net.steps, *trace)) if name not in net.allow_anywhere]
+    places = {place: row for row, place in enumerate(net.places)}
+    steps = {name: row for row, name in enumerate(names, len(places))}
+    # The unknowns: how often each transition fires, and how often each step is missing, and extra.
+    costs = [0] * len(net.transitions) + [1] * 2 * len(steps)
+    effects = dok_array((len(places) + len(steps), len(costs)))
+    for column, transition in enumerate(net.transitions):
+        change = Counter(transition.outputs)
+        change.subtract(transition.inputs)
+        for place, tokens in change.items():
+            effects[places[place], column] = tokens
+        if transition.label in steps:
+            effects[steps[transition.label], column] = 1
+    for column, row in enumerate(steps.values(), len(net.transitions)):
+        effects[row, column], effects[row, column + len(steps)] = -1, 1
+    final, initial, done = Counter(net.final), Counter(net.initial), Counter(trace)
+    wanted = [*(final[place] - initial[place] for place in places), *(done[name] for name in steps)]
+    return math.ceil((milp(costs, constraints=LinearConstraint(effects, wanted, wanted)).fun or 0) - 1e-6)
 
 
 def _for_r4pm(net: Net) -> tuple[Any, dict[str, str | None]]:
