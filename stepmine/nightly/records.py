@@ -51,7 +51,7 @@ class Upload(BaseModel, frozen=True):
     size: int
     modified_s: float
     carried_from: str | None = None
-    """The earlier night that took it, if this one only goes on with a case that began in it."""
+    """The key of the earlier night that took it, if this one only goes on with a case that began in it."""
 
     @property
     def stamp(self) -> tuple[int, float]:
@@ -103,6 +103,12 @@ class PlantPlan(_Planned):
 
     batches: dict[str, int]
     """How many each station has."""
+    former: list[str] = []
+    """Stations that had left the settings when the night ran again. Their reports stay as they were."""
+
+    @property
+    def stations(self) -> list[str]:
+        return [*self.batches, *self.former]
 
 
 class Plan(_Planned):
@@ -115,7 +121,7 @@ class Plan(_Planned):
     """The folder there with the variants' references."""
     batches: list[list[Upload]]
     resumed: dict[str, list[OpenEnd]] = {}
-    """Where it goes on from earlier nights, by their names."""
+    """Where it goes on from earlier nights, by their keys."""
     cameras: str = ""
     unreadable: dict[str, str] = {}
     """Files and folders below `cameras` that the report lists as `unchecked`, with the cause."""

@@ -7,11 +7,15 @@ from datetime import datetime
 from functools import cached_property
 
 from stepmine.nightly.records import Failure, FinishedBatch, Outcome, Plan, PlantPlan, VideoStatuses
-from stepmine.settings.layout import UNNAMED, Layout, home_of
+from stepmine.settings import Settings
+from stepmine.settings.forgotten import FORGOTTEN, Forgotten
+from stepmine.settings.layout import STATIONS, UNNAMED, Layout, home_of
 from stepmine.storage.places import Location
+from stepmine.storage.records import read_record
 from stepmine_eventlog.errors import InputError
 
 FINISHED, JOINED = "finished.json", "joined"
+_RUNS = "runs"
 _NAME = r"\w[\w-]{0,99}"
 
 
@@ -83,6 +87,25 @@ class Store:
             raise InputError(f'"{name}" cannot name a night. Use letters, digits, "-" and "_".')
         return Night(self, name)
 
+    def key_of(self, night: "Night") -> str:
+        """How this station's records name a night, which may be one of a former station."""
+        return night.name if night.store == self else f"{night.name}@{night.store.station}"
+
+    def night_of(self, key: str) -> "Night":
+        name, is_anothers, station = key.partition("@")
+        return self.night(name).at_station(station if is_anothers else self.station)
+
+    def of_all_stations(self) -> list["Store"]:
+        """The unnamed station's storage, and that of each station that any night had."""
+        return [Store(self.top, name) for name in (UNNAMED, *(self.top / STATIONS).folders())]
+
+    def all_nights(self) -> list["Night"]:
+        """Each station's part of every night that was planned, former stations' too."""
+        return [night for store in self.of_all_stations() for night in store.planned_nights()]
+
+    def planned_nights(self) -> list["Night"]:
+        return [Night(self, name) for name in (self.root / _RUNS).folders()]
+
     def published_nights(self) -> list["Night"]:
         """Every night that has a report, the latest first."""
         return self._nights_in(self.published)
@@ -105,9 +128,11 @@ class Night:
 
     store: Store
     name: str
+    kept_in: str = ""
+    """The folder of its plan and inputs, if those are not the latest."""
 
     def __truediv__(self, part: str) -> Location:
-        return self.store.root / "runs" / self.name / part
+        return self.store.root / _RUNS / self.name / part
 
     def at_station(self, name: str) -> "Night":
         return Night(Store(self.store.top, name), self.name)
@@ -116,6 +141,17 @@ class Night:
     def whole(self) -> "Night":
         """The night of all stations."""
         return self.at_station(UNNAMED)
+
+    def later_nights(self) -> list["Night"]:
+        return [night for night in self.store.planned_nights() if night.name > self.name]
+
+    def with_plan_kept(self, statuses: VideoStatuses) -> "Night":
+        return Night(self.store, self.name, statuses.folder or f"{JOINED}/first/")
+
+    def as_published(self) -> "Night":
+        """The night with the plan and the inputs that its report was made from."""
+        kept = self.with_plan_kept(statuses) if (statuses := self.statuses()) else self
+        return kept if kept.plan_file.exists() else self
 
     @property
     def plant_file(self) -> Location:
@@ -131,7 +167,7 @@ class Night:
         return PlantPlan(**start, settings=plan.stored_settings, batches={UNNAMED: len(plan.batches)})
 
     def save_plant(self, plant: PlantPlan) -> None:
-        if Layout.of(plant.batches).has_index:
+        if Layout.of(plant.stations).has_index:
             plant.write(self.plant_file)
         else:
             self.plant_file.delete()
@@ -142,11 +178,11 @@ class Night:
 
     @property
     def plan_file(self) -> Location:
-        return self / "plan.json"
+        return self / f"{self.kept_in}plan.json"
 
     @property
     def inputs(self) -> Location:
-        return self / "inputs.zip"
+        return self / f"{self.kept_in}inputs.zip"
 
     @property
     def gathered_videos(self) -> Location:
@@ -165,6 +201,11 @@ class Night:
                 f'{self.store.root}: no night "{self.name}" was planned. Run `stepmine night find` first.'
             )
         return plan
+
+    @property
+    def settings(self) -> Settings:
+        """Those of its plan, with all that has been forgotten by now."""
+        return self.plan.settings.with_forgotten(read_record(Forgotten, self.store.top / FORGOTTEN))
 
     def batch(self, number: int) -> Location:
         """The folder for a batch's results, which is another one once its videos or model change."""

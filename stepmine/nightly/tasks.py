@@ -16,6 +16,7 @@ from stepmine.nightly.publishing.failures import noting_failure
 from stepmine.nightly.records import PlantPlan, Start, Task, VideoStatuses
 from stepmine.nightly.store import Night, night_name
 from stepmine.settings.layout import Layout
+from stepmine.settings.project import PARAMS
 from stepmine.storage.places import Location
 from stepmine_eventlog.errors import InputError, StepmineError
 
@@ -25,7 +26,8 @@ log = logging.getLogger(__name__)
 def run_night(deployment: Deployment, at: datetime, form: Form | None = None) -> Night:
     """Run the DAG's tasks in this process: a scheduled night, or with a `form` a run by hand."""
     name = night_name(at, None if form is None else "run_night")
-    batches, night = find(deployment, name, at, form), deployment.store.night(name)
+    batches = find(deployment, name, at, form)
+    night = deployment.store.night(name)
     for number in range(batches):
         run_batch(night, number)
     finish(night)
@@ -65,7 +67,14 @@ def find(
     """Plan the night. Gives the number of batches."""
     night, start = deployment.store.night(name), Start(at=at, scheduled=form is None, run_id=run_id)
     with noting_failure(night, start, "find"):
-        stations = _stations(deployment, form or Form())
+        stations, former = _stations(deployment, form or Form()), []
+        if published := _published_with(night):
+            former = [name for name in published if name not in stations]
+            if not (stations := {name: own for name, own in stations.items() if name in published}):
+                raise InputError(
+                    f"The night {name} was published for other stations than {PARAMS} has now, so it stays "
+                    "as it is. To check its videos again, start a run by hand."
+                )
         batches = dict.fromkeys(stations, 0)
 
         def plan(station: str) -> None:
@@ -78,7 +87,8 @@ def find(
 
         if len(causes := _each(stations, plan)) == len(stations):
             raise InputError(" ".join(causes))
-        night.save_plant(PlantPlan(**dict(start), settings=stored(deployment.settings), batches=batches))
+        settings = stored(deployment.settings)
+        night.save_plant(PlantPlan(**dict(start), settings=settings, batches=batches, former=former))
         return sum(batches.values())
 
 
@@ -137,6 +147,15 @@ def _run(night: Night, station: str, command: str) -> None:
     own, task = night.at_station(station), cast(Task, command)
     with noting_failure(own, night.plant, task):
         TASKS[task](own)
+
+
+def _published_with(night: Night) -> list[str]:
+    """The stations that the night was planned for, if any of them has published."""
+    with suppress(InputError):  # it was never planned
+        stations = night.plant.stations
+        if any(night.at_station(name).outcome_file.exists() for name in stations):
+            return stations
+    return []
 
 
 def _is_published(night: Night) -> bool:

@@ -60,6 +60,13 @@ def has_own_model(deployment: Deployment) -> bool:
     return (deployment.folder / MODEL / CARD).is_file()
 
 
+def inherit_models(deployment: Deployment, former: Store) -> None:
+    """A renamed station, which is known by its model, keeps its versions and the current one."""
+    is_same = has_own_model(deployment) and _kept(former, Model.open(deployment.folder / MODEL).card.id)
+    if is_same and not current_model(deployment.store):
+        former.models.copy_to(deployment.store.models)
+
+
 def install_model(deployment: Deployment, version: ModelVersion) -> None:
     """Put a version into the project, for `dvc repro` to judge with."""
     for name in (WEIGHTS, CALIBRATION, CARD):

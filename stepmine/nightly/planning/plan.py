@@ -6,14 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from stepmine.nightly.deployment import Deployment
-from stepmine.nightly.models.registry import choose_model
+from stepmine.nightly.models.registry import choose_model, inherit_models
 from stepmine.nightly.planning.cameras import Cameras
 from stepmine.nightly.planning.inputs import NightInputs
 from stepmine.nightly.planning.ledger import Ledger
 from stepmine.nightly.planning.run_options import Form
 from stepmine.nightly.planning.selection import Chooser
+from stepmine.nightly.publishing.trace import keep_published_plan
 from stepmine.nightly.records import Plan
 from stepmine.nightly.store import Night
+from stepmine.nightly.succession import former_stores, refuse_if_succeeded
 from stepmine.settings import Settings
 from stepmine.storage.places import S3
 from stepmine_eventlog.errors import InputError
@@ -30,12 +32,18 @@ def plan_night(
     rates = None if form.noise_rate is None else [form.noise_rate]
     settings = deployment.settings.changed("check", noise_rates=rates)
     inputs = NightInputs.of(deployment, _reference(deployment, form))
-    model = choose_model(deployment, form.model)
     chooser = _chooser(deployment, night, at)
+    if not night.store.published_nights():
+        for former in chooser.ledger.inherited(str(chooser.cameras.place)):
+            inherit_models(deployment, former)
+            former.history.copy_to(night.store.history)
+    model = choose_model(deployment, form.model)
 
     if earlier := Plan.read(night.plan_file):
         if earlier.scheduled != scheduled:
             raise InputError(f'"{name}" names both a scheduled and a manual run. Choose another name.')
+        if scheduled:
+            refuse_if_succeeded(night)
         choice = chooser.again(earlier)
     elif scheduled:
         choice = chooser.scheduled()
@@ -54,12 +62,13 @@ def plan_night(
         reference=inputs.reference,
         variants=inputs.variants,
         batches=choice.batches,
-        resumed=chooser.ledger.open_ends_for(name),
+        resumed=chooser.resumed,
         cameras=str(chooser.cameras.place),
         unreadable={name: chooser.unreadable[name] for name in choice.unreadable},
         notes=_notes(chooser) + inputs.notes,
     )
     night.gathered_videos.delete()
+    keep_published_plan(night)
     inputs.pack(night)
     if scheduled:
         chooser.ledger.save()
@@ -91,13 +100,15 @@ def _reference(deployment: Deployment, form: Form) -> Path:
 
 
 def _chooser(deployment: Deployment, night: Night, at: datetime) -> Chooser:
-    cameras, ledger, settings = Cameras.of(deployment), Ledger(night.store), deployment.settings.airflow
+    cameras, settings = Cameras.of(deployment), deployment.settings
+    former = former_stores(night.store, deployment.layout)
+    ledger = Ledger.completed(night.store, former, str(cameras.place), settings.camera, at.date())
     if isinstance(cameras.place, S3) and not cameras.videos and not ledger.has_known(str(cameras.place)):
         raise InputError(
             f"{cameras.place}: there is no such folder, as this prefix has never held a video. "
             "Correct airflow.videos, or upload the first video."
         )
-    settled = cameras.settled(settings.settle_minutes)
+    settled = cameras.settled(settings.airflow.settle_minutes)
     if waiting := len(cameras.videos) - len(settled):
         log.info("%d videos were written to just now. A scheduled night leaves them to the next.", waiting)
     ledger.observe(str(cameras.place) if cameras.videos else None, settled, at.date())

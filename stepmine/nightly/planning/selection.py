@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 from stepmine.nightly.planning.batching import make_batches
 from stepmine.nightly.planning.cameras import Cameras
 from stepmine.nightly.planning.ledger import Ledger
-from stepmine.nightly.planning.open_cases import carried_videos
+from stepmine.nightly.planning.open_cases import carried_videos, open_ends_for
 from stepmine.nightly.records import Plan, Upload
 from stepmine.nightly.store import Night
+from stepmine.recordings.timelines import OpenEnd
 from stepmine.recordings.videos import name_videos
-from stepmine.settings.airflow import AirflowSettings
+from stepmine.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -29,24 +30,30 @@ class Chooser:
     night: Night
     cameras: Cameras
     ledger: Ledger
-    settings: AirflowSettings
+    settings: Settings
 
     @property
     def unreadable(self) -> dict[str, str]:
         return self.cameras.unreadable | self.ledger.unreadable
+
+    @property
+    def resumed(self) -> dict[str, list[OpenEnd]]:
+        return open_ends_for(self.night, self.ledger, self.settings.camera)
 
     def scheduled(self) -> Choice:
         """Every video that is due, entered in the ledger."""
         due = self._due()
         for video in due:
             self.ledger.take(video, self.night.name)
-        self.ledger.take_open_ends(self.night.name)
+        self.ledger.take_open_ends(self.night.name, str(self.cameras.place))
         carried = self._carried()
         named = with_case_ids(due, beside=carried)
         new = [video for video in named if len(self.ledger.nights(video)) == 1]
         again = [video for video in named if len(self.ledger.nights(video)) > 1]
         listed = self.ledger.first_to_list(list(self.unreadable), self.night.name)
-        return Choice(self._with(make_batches(new, again, self.settings.max_batches), carried), listed)
+        return Choice(
+            self._with(make_batches(new, again, self.settings.airflow.max_batches), carried), listed
+        )
 
     def by_hand(self, videos: Sequence[Upload] | None) -> Choice:
         """These videos, or else those of the latest night that had any and those that wait for the next."""
@@ -56,13 +63,15 @@ class Chooser:
             videos = [
                 v for v in self.cameras.videos if latest in nights[v.name] or not nights[v.name] or v in due
             ]
-        return Choice(make_batches(with_case_ids(videos), [], self.settings.max_batches))
+        return Choice(make_batches(with_case_ids(videos), [], self.settings.airflow.max_batches))
 
     def again(self, plan: Plan) -> Choice:
         """The same videos, where they lie now. One without a verdict makes way for its file's new content."""
         night, statuses = self.night.name, self.night.statuses()
         present = {video.address: video for video in self.cameras.videos}
         by_name = {video.name: video for video in self.cameras.videos}
+        if plan.scheduled:
+            self._claim_again(plan)
         held = self.ledger.held_by(night) if plan.scheduled else {}
         # A recorder's file has its camera and its clock time by its address.
         follows_moves = not plan.settings.check.split
@@ -83,7 +92,7 @@ class Chooser:
                 now
                 and now in free
                 and not video.carried_from
-                and not self.ledger.handed_on_to(video.name, night)
+                and not (plan.scheduled and self.ledger.has_let_go(video, night))
             ):
                 # Under a new name, so that what was published of the earlier content is not taken for it.
                 name = f"{now.name} ({now.size} bytes at {now.modified_s})"
@@ -103,18 +112,28 @@ class Chooser:
         batches = self._with(batches, added + carried)
         return Choice(batches, [name for name in plan.unreadable if name in self.unreadable], frozenset(gone))
 
+    def _claim_again(self, plan: Plan) -> None:
+        """A rebuilt ledger knows only what was published. The night takes the rest, unless another has."""
+        free = {(v.address, v.stamp): v for v in self._due() if not self.ledger.nights(v)}
+        for video in plan.new_videos:
+            if self.ledger.has_let_go(video, self.night.name) and (
+                same := free.get((video.address, video.stamp))
+            ):
+                self.ledger.take(same, self.night.name, video.name)
+        self.ledger.keep_open_ends(self.night.name, plan.resumed)
+
     def _carried(self) -> list[Upload]:
-        return carried_videos(self.night, self.ledger.open_ends_for(self.night.name))
+        return carried_videos(self.night, self.resumed, self.ledger, self.cameras)
 
     def _with(self, batches: list[list[Upload]], videos: list[Upload]) -> list[list[Upload]]:
         """The batches with these videos, in one more if there is room."""
         batches = [batch for batch in (*batches, videos) if batch]
-        if videos and len(batches) > self.settings.max_batches:
+        if videos and len(batches) > self.settings.airflow.max_batches:
             return [*batches[:-2], batches[-2] + videos]
         return batches
 
     def _due(self) -> list[Upload]:
-        return [v for v in self.cameras.videos if self.ledger.is_due(v, self.settings.take_up_nights)]
+        return [v for v in self.cameras.videos if self.ledger.is_due(v, self.settings.airflow.take_up_nights)]
 
 
 def with_case_ids(videos: Sequence[Upload], beside: Sequence[Upload] = ()) -> list[Upload]:

@@ -5,18 +5,22 @@ import uuid
 
 from stepmine.api.stages import PAGE, SUMMARY
 from stepmine.nightly.planning.cameras import heads_of, stamp_now
+from stepmine.nightly.publishing.trace import add_edition, keep_references
 from stepmine.nightly.records import Outcome
 from stepmine.nightly.running.workspace import Workspace
 from stepmine.nightly.store import JOINED
+from stepmine.storage.editions import Cause
 from stepmine.storage.places import locate
 from stepmine.storage.retention import CLIPS, is_clip, remove_old_frames
 
 _STAGES = "stages"
 
 
-def upload_report(here: Workspace) -> None:
-    """The page follows its clips, and the outcome, by which the night counts, follows the page."""
+def upload_report(here: Workspace, cause: Cause) -> None:
+    """The trace comes first, then the clips, the page, and last the outcome, by which the night counts."""
     night, statuses, plan = here.night, here.statuses, here.night.plan
+    keep_references(night, here.job.references, here.folder)
+    add_edition(night, here.out, cause, here.job.settings)
     (night / statuses.check / _STAGES).upload(here.out / _STAGES)
     # A clip that is there already keeps its age.
     there = {f"{CLIPS}/{file.relative}" for file in (night.report / CLIPS).files()}

@@ -29,7 +29,7 @@ def follow_stations(night: Night) -> None:
 
 def _publish_index(night: Night) -> None:
     plant, settings = night.plant, night.plant.settings
-    ends = {name: _end(night.at_station(name)) for name in plant.batches}
+    ends = {name: _end(night.at_station(name)) for name in plant.stations}
     with TemporaryDirectory(prefix="stepmine-") as scratch:
         out = Path(scratch)
         reports = [_report(night.at_station(name), name, end, out / name) for name, end in ends.items()]

@@ -14,6 +14,7 @@ from stepmine.nightly.records import Task, VideoStatuses
 from stepmine.nightly.running.joining import handed_on, join
 from stepmine.nightly.running.workspace import workspace
 from stepmine.nightly.store import Night
+from stepmine.nightly.succession import refuse_if_succeeded
 from stepmine.recordings.run import EVENTS
 from stepmine.storage.retention import CLIPS
 from stepmine_eventlog.errors import InputError
@@ -49,6 +50,8 @@ def _run_stages(stages: Sequence[str], night: Night) -> None:
 def publish(night: Night) -> None:
     """Judge the cases, write the report and publish it."""
     statuses = _gathered(night)
+    if night.plan.scheduled:
+        refuse_if_succeeded(night)
     if twice := handed_on(night).keys() & statuses.judged.keys():
         raise InputError(
             f"A later night has taken up {min(twice)} meanwhile. Run this night again from its start."
@@ -61,7 +64,7 @@ def publish(night: Night) -> None:
         here.run_stage("judge")
         here.run_stage("report")
         shutil.copyfile(here.run / EVENTS, here.out / EVENTS)
-        upload_report(here)
+        upload_report(here, "run")
         remove_what_is_stale(here)
 
 

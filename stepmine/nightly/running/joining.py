@@ -12,6 +12,7 @@ from stepmine.nightly.planning.selection import with_case_ids
 from stepmine.nightly.records import ModelVersion, Upload, VideoStatuses
 from stepmine.nightly.running.stored_videos import Seen, seen_in
 from stepmine.nightly.store import FINISHED, JOINED, Night
+from stepmine.nightly.succession import successors
 from stepmine.recordings.manifest import Framing
 from stepmine.recordings.problems import Problem, ProblemKind
 from stepmine.recordings.recording import recordings_of
@@ -20,6 +21,7 @@ from stepmine.storage.places import locate
 from stepmine_eventlog.errors import InputError
 from stepmine_eventlog.names import listed
 from stepmine_ml.model import Model
+from stepmine_ml.settings import CameraSettings
 
 log = logging.getLogger(__name__)
 
@@ -67,12 +69,20 @@ def join(night: Night, folder: Path) -> VideoStatuses:
     )
 
 
-def handed_on(night: Night) -> dict[str, str]:
-    """The night's videos that are now a later night's to judge, with that night."""
+def handed_on(night: Night) -> dict[str, Problem]:
+    """The night's videos that are now another night's to judge, with what its report says of them."""
     if not night.plan.scheduled:
         return {}
-    ledger = Ledger(night.store)
-    return {v.name: later for v in night.plan.videos if (later := ledger.handed_on_to(v.name, night.name))}
+    ledger = Ledger.as_saved(night.store)
+    others = {
+        v.name: ledger.holder_of(v, night.name)
+        for v in night.plan.new_videos
+        if ledger.has_let_go(v, night.name)
+    }
+    return {
+        name: Problem(kind="handed_on", detail=other) if other else Problem(kind="changed")
+        for name, other in others.items()
+    }
 
 
 def _batches(night: Night, folder: Path) -> dict[str, Seen]:
@@ -89,9 +99,7 @@ def _batches(night: Night, folder: Path) -> dict[str, Seen]:
             finished, by_case = None, {}
         for video in batch:
             if video.name in later:
-                seen[video.name] = _unchecked(
-                    night, video, Problem(kind="handed_on", detail=later[video.name])
-                )
+                seen[video.name] = _unchecked(night, video, later[video.name])
             elif finished and video.name not in finished.changed:
                 seen[video.name] = by_case[video.case_id]
             else:
@@ -125,15 +133,32 @@ def _as_left(night: Night, seen: dict[str, Seen], model: ModelVersion, folder: P
     """Carried videos that could not be read again, from the runs of their own nights."""
     lost = [video for video in night.plan.videos if video.carried_from and not seen[video.name].found]
     left = {}
-    for earlier in map(night.store.night, {video.carried_from or "" for video in lost}):
+    for key in {video.carried_from or "" for video in lost}:
+        earlier = night.store.night_of(key)
         if (statuses := earlier.statuses()) is None:
             continue
-        by_case = seen_in(earlier / statuses.run, folder / earlier.name)
-        for video in (video for video in lost if video.carried_from == earlier.name):
+        by_case = seen_in(earlier / statuses.run, folder / key)
+        for video in (video for video in lost if video.carried_from == key):
             is_same_model = statuses.model is not None and statuses.model.id == model.id
             then = by_case[video.case_id]
+            if earlier.store != night.store:
+                then = _renamed(then, earlier.plan.settings.camera, night.plan.settings.camera)
             left[video.name] = then if is_same_model else _unseen(then, seen[video.name].has_failed)
     return left
+
+
+def _renamed(seen: Seen, then: CameraSettings, now: CameraSettings) -> Seen:
+    """A former station's recordings of a video, as those of the work places that have taken over."""
+    names, renamed = successors(then, now), Seen([], {})
+    today = {recording.station: recording for recording in recordings_of([seen.recordings[0].video], now)}
+    for old in seen.recordings:
+        if old.station in names and (new := today.pop(names[old.station], None)):
+            renamed.recordings.append(
+                old.model_copy(update={key: getattr(new, key) for key in ("name", "station", "region")})
+            )
+            if old.name in seen.found:
+                renamed.found[new.name] = seen.found[old.name]
+    return renamed
 
 
 def _unseen(earlier: Seen, has_failed: bool) -> Seen:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from stepmine.api.stages import Destination
 from stepmine.checking.job import Job
 from stepmine.nightly.deployment import Deployment
+from stepmine.nightly.planning.inputs import CORRECTIONS
 from stepmine.nightly.publishing.publish import upload_report
 from stepmine.nightly.publishing.whole_night import follow_stations
 from stepmine.nightly.running.workspace import Workspace, workspace
@@ -39,7 +40,7 @@ class Reopened:
     def publish(self) -> None:
         """Publish the destination's files as they are now. No clip is removed."""
         night = self._here.night
-        upload_report(self._here)
+        upload_report(self._here, "review")
         self._edition = _edition(night)
         follow_stations(night.whole)
 
@@ -50,11 +51,18 @@ def reopened(deployment: Deployment, night: Night) -> Iterator[Reopened]:
     if (statuses := night.statuses()) is None:
         raise InputError(f"Night {night.name} has published no report.")
     edition = _edition(night)
-    with workspace(night, statuses) as here:
+    with workspace(night.as_published(), statuses) as here:
         here.fetch()
         today = deployment.settings
-        corrections = deployment.folder / today.airflow.corrections
-        settings = here.job.settings.changed("camera", blank=today.camera.blank)
+        # A former station's folder has moved, so its nights keep the corrections that they had.
+        corrections = (
+            deployment.folder / today.airflow.corrections
+            if deployment.is_station
+            else here.folder / CORRECTIONS
+        )
+        settings = here.job.settings.changed("camera", blank=today.camera.blank).with_forgotten(
+            today.forgotten
+        )
         job = replace(
             here.job,
             settings=settings.model_copy(update={"report": today.report}),

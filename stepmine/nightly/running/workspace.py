@@ -21,6 +21,7 @@ class Workspace:
     statuses: VideoStatuses
     job: Job
     destination: Destination
+    folder: Path
 
     @property
     def run(self) -> Path:
@@ -56,7 +57,7 @@ def workspace(night: Night, statuses: VideoStatuses) -> Iterator[Workspace]:
         job = Job(
             source=folder / "run",
             reference=folder / plan.reference,
-            settings=plan.settings,
+            settings=night.settings,
             corrections=folder / CORRECTIONS,
             reviews=store.reviews,
             units=folder / UNITS if (folder / UNITS).is_dir() else None,
@@ -70,4 +71,4 @@ def workspace(night: Night, statuses: VideoStatuses) -> Iterator[Workspace]:
             remarks=dict.fromkeys(statuses.kept, _KEPT),
         )
         destination = Destination(folder / "reports" / night.name, folder / store.history.name, night.name)
-        yield Workspace(night, statuses, job, destination)
+        yield Workspace(night, statuses, job, destination, folder)

@@ -122,7 +122,10 @@ def _run_stage(name, job, to):
     ]
     cases = pd.DataFrame(rows, columns=["case_id", "verdict", "sha256", "reason"])
     cases.to_csv(to.out / "cases.csv", index=False)
+    (to.out / "deviations.csv").write_text("case_id,kind,activity\n")
+    made = {"version": "0", "model": Run.open(job.source).manifest.model.id, "reference": job.reference.name}
     summary = {"verdicts": cases["verdict"].value_counts().to_dict(), "notes": job.notes}
+    summary["produced_by"] = made | {"reference_sha256": job.references.sha256}
     to.history.mkdir(exist_ok=True)
     for file in (to.out / "summary.json", to.out / "report.html", to.history / f"{to.night}.json"):
         file.write_text(json.dumps(summary))
