@@ -161,6 +161,8 @@ class VideoStatuses(NightlyRecord):
     """Videos that the report lists as `unchecked` and that a later night may take up."""
     failed: int
     """How many of those met a failed task or a dead decoder."""
+    excused: list[str] = []
+    """Those of them that met an error in stepmine itself, and so have used up no try."""
     no_verdict: list[str] = []
     """Judged videos that were too damaged to give a verdict."""
     kept: list[str] = []

@@ -12,7 +12,7 @@ from stepmine.nightly.deployment import Deployment
 from stepmine.nightly.order import OF_EACH_BATCH, OF_EACH_STATION, NightTask, after_batches
 from stepmine.nightly.planning.plan import plan_night, stored
 from stepmine.nightly.planning.run_options import Form
-from stepmine.nightly.publishing.failures import noting_failure
+from stepmine.nightly.publishing.failures import failure_words, noting_failure
 from stepmine.nightly.records import PlantPlan, Start, Task, VideoStatuses
 from stepmine.nightly.store import Night, night_name
 from stepmine.settings.layout import Layout
@@ -177,7 +177,7 @@ def _each(stations: Iterable[str], work: Callable[[str], None]) -> list[str]:
         except Exception as error:
             if not Layout.of([station]).has_index:
                 raise
-            causes.append(f"{station}: {error}")
+            causes.append(f"{station}: {failure_words(error)}")
             log.error(causes[-1], exc_info=not isinstance(error, StepmineError | OSError))
     return causes
 

@@ -102,10 +102,14 @@ def _repository(project: Path) -> "pygit2.Repository":
     return pygit2.Repository(path)
 
 
-def _dvc(project: Path, *arguments: str, **variables: str) -> None:
-    # The stage's command is `stepmine`, which must be this very one.
+def dvc_variables() -> dict[str, str]:
+    """What DVC needs in its environment, so that a stage's `stepmine` is this very one."""
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", os.defpath)])
-    environment = {**os.environ, **variables, "PATH": path, "DVC_NO_ANALYTICS": "1"}
+    return {"PATH": path, "DVC_NO_ANALYTICS": "1"}
+
+
+def _dvc(project: Path, *arguments: str, **variables: str) -> None:
+    environment = {**os.environ, **variables, **dvc_variables()}
     if subprocess.run(
         [sys.executable, "-m", "dvc", *arguments], cwd=project, env=environment, stdout=2
     ).returncode:

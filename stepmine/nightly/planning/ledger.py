@@ -190,10 +190,8 @@ class Ledger:
         if entry is None or video.name in self.unreadable or self._sha256(entry):
             return False
         # A night that published nothing uses up no try: its videos have been in no report yet.
-        return (
-            sum(self._statuses(night) is not None for night in [*entry.taken][entry.excused :])
-            <= take_up_nights
-        )
+        tries = [(self._statuses(night), name) for night, name in [*entry.taken.items()][entry.excused :]]
+        return sum(said is not None and name not in said.excused for said, name in tries) <= take_up_nights
 
     def take(self, video: Upload, night: str, known_as: str | None = None) -> None:
         entry, name = self._present[video.name], known_as or video.name

@@ -22,9 +22,14 @@ def noting_failure(night: Night, start: Start, task: Task) -> Iterator[None]:
         night.failure_file.delete()
         yield
     except Exception as error:
-        is_ours = isinstance(error, StepmineError | OSError)
-        note_failure(night, start, task, str(error) if is_ours else f"An error within stepmine: {error!r}.")
+        note_failure(night, start, task, failure_words(error))
         raise
+
+
+def failure_words(error: Exception) -> str:
+    return (
+        str(error) if isinstance(error, StepmineError | OSError) else f"An error within stepmine: {error!r}."
+    )
 
 
 def note_failure(night: Night, start: Start, task: Task, cause: str) -> None:

@@ -59,6 +59,7 @@ def join(night: Night, folder: Path) -> VideoStatuses:
         judged=judged,
         unfinished=[video.name for video in plan.new_videos if video.name not in judged],
         failed=sum(one.has_failed for one in seen.values()),
+        excused=[name for name, one in seen.items() if one.has_problem("internal_error")],
         no_verdict=[name for name in judged if not seen[name].has_verdict(plan.settings.check.split)],
         kept=[one.recordings[0].video.address for one in kept.seen.values()],
         notes=plan.notes + kept.notes,

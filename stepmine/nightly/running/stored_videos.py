@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
+from stepmine.recordings.problems import ProblemKind
 from stepmine.recordings.recording import Recording
 from stepmine.recordings.run import Run
 from stepmine.storage.places import Location
@@ -25,7 +26,10 @@ class Seen:
 
     @property
     def has_failed(self) -> bool:
-        return any(p.kind in ("task_failed", "decoder_died") for r in self.recordings for p in r.problems)
+        return self.has_problem("task_failed", "decoder_died", "internal_error")
+
+    def has_problem(self, *kinds: ProblemKind) -> bool:
+        return any(problem.kind in kinds for r in self.recordings for problem in r.problems)
 
     def has_verdict(self, split: bool) -> bool:
         return any(

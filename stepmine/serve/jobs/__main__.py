@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import cast
 
 from stepmine.nightly.deployment import Deployment
+from stepmine.nightly.publishing.failures import failure_words
 from stepmine.serve.jobs.state import JobFiles, Kind, Status
 from stepmine.serve.work import work_of
 from stepmine_eventlog.errors import StepmineError
@@ -54,8 +55,12 @@ def main(kind: Kind, project: Deployment, with_newest_model: bool) -> None:
 
             tasks.run(kind, project, with_newest_model)
             files.tell(Status(kind=kind, state="done", warnings=warnings.kept))
-        except (StepmineError, OSError) as error:
-            files.tell(Status(kind=kind, state="failed", message=str(error), warnings=warnings.kept))
+        except Exception as error:
+            files.tell(
+                Status(kind=kind, state="failed", message=failure_words(error), warnings=warnings.kept)
+            )
+            if not isinstance(error, StepmineError | OSError):
+                raise
         except KeyboardInterrupt:
             files.tell(Status(kind=kind, state="stopped"))
 
