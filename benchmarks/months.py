@@ -3,7 +3,7 @@
 python -m benchmarks.months
 
 One night's tables are published from made-up reports. The other nights are copies with their own days and
-serial numbers, and have no table of steps, which neither command reads.
+serial numbers, and have no steps, which neither command reads.
 """
 
 import json
@@ -19,7 +19,7 @@ import pandas as pd
 from benchmarks.commands import stepmine
 from stepmine.settings import Settings
 from stepmine.storage.places import locate
-from stepmine.warehouse.layout import table_folder
+from stepmine.warehouse.layout import Checksum, TableIndex, table_file
 from stepmine.warehouse.publish import publish_tables
 
 STATIONS, CASES, STEPS, NIGHTS = 20, 685, 10, 365
@@ -70,16 +70,21 @@ def main(storage: Path) -> None:
     publish_tables(locate(storage), Settings(shifts=SHIFTS))
     print(f"The tables of one night of {STATIONS * CASES:,} cases: {time.perf_counter() - started:.1f} s")
 
+    place = locate(storage)
+    indexed, copies = TableIndex.read(place).nights[first], {}
     for days in range(1, NIGHTS):
-        night = mark_published(storage, FIRST + timedelta(days))
-        for table in ("deviations", "cases"):
-            folder = table_folder(locate(storage), table)
+        night, files = mark_published(storage, day := FIRST + timedelta(days)), {}
+        for table in ("deviations", "units", "cases"):
+            path = Path(str(table_file(place, table, night)))
+            serial = f"printf('SN-%010d', hash(serial, {days}) % 10000000000) AS serial," * (table != "units")
             duckdb.sql(
-                f"""SELECT * REPLACE ('{night}' AS night, day + {days} AS day,
-                    case_id || '-{days}' AS case_id,
-                    printf('SN-%010d', hash(serial, {days}) % 10000000000) AS serial)
-                    FROM '{folder}/{first}.parquet'"""
-            ).write_parquet(f"{folder}/{night}.parquet", compression="zstd")
+                f"""SELECT * REPLACE ({serial} '{night}' AS night, day + {days} AS day,
+                    case_id || '-{days}' AS case_id) FROM '{table_file(place, table, first)}'"""
+            ).write_parquet(str(path), compression="zstd")
+            files[table] = Checksum.of(path)
+        copies[night] = indexed.model_copy(update={"days": (day,), "files": files})
+    TableIndex.add(place, copies)
+    folder = path.parent
     ((count, serial),) = duckdb.sql(f"SELECT count(*), median(serial) FROM '{folder}/*.parquet'").fetchall()
 
     print(f"| Among {count:,} cases | Seconds | CPU seconds | MB |\n|---|---|---|---|")

@@ -4,7 +4,6 @@ from datetime import date
 from pathlib import Path
 
 from stepmine.api.arguments import Params, PathLike, places, project_for
-from stepmine.settings import Settings
 from stepmine.settings.project import PARAMS, Project
 from stepmine.storage.places import locate
 from stepmine.warehouse.nights import Nights
@@ -35,7 +34,7 @@ def open_nights(
     storage = locate(address)
     if not (storage / "published").files():
         raise InputError(f"{storage}: no night was published here. Name a project, or its airflow.storage.")
-    return Nights(storage, project.settings if project else Settings(), _day(since), _day(until))
+    return Nights(storage, project.settings if project else None, _day(since), _day(until))
 
 
 def _day(given: date | str | None) -> date | None:

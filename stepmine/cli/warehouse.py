@@ -3,7 +3,6 @@
 import sys
 from pathlib import Path
 from typing import Annotated
-from urllib.parse import urlencode
 
 import typer
 
@@ -24,23 +23,30 @@ def find(
     place: Place = ".",
     since: Day = None,
     until: Day = None,
+    every: Annotated[
+        bool, typer.Option("--all", help="Give all that are found, not the latest 200.")
+    ] = False,
     as_json: AsJson = False,
     params: Params = None,
 ) -> None:
-    """Find a unit's cases in all nights, the latest first, each with its report."""
-    from stepmine.warehouse.nights import MOST_FOUND, about_unit
+    """Find a unit's cases in all nights, the latest first, each with its report and earlier verdicts."""
+    from stepmine.warehouse import finding
 
-    found = stepmine.open_nights(place, since=since, until=until, params=params).find(text)
-    if len(found) in (0, MOST_FOUND):
-        print(
-            f"These are the latest {MOST_FOUND}." if len(found) else f'No case has "{text}".', file=sys.stderr
-        )
+    nights = stepmine.open_nights(place, since=since, until=until, params=params)
+    found = nights.find(text, None if every else finding.MOST_FOUND)
+    if found.empty:
+        print(*finding.caveats(found, text), file=sys.stderr)
     if as_json:
         print(found.to_json(orient="records", date_format="iso", force_ascii=False))
         return
-    for case in found.to_dict("records"):
-        print(f"{case['verdict']}: {case['case_id']} ({about_unit(case)})\n  {case['reason']}")
-        print(f"  {case['report']}#{urlencode({'case': case['case_id']})}")
+    for row in found.to_dict("records"):
+        name = "no case" if row["found_as"] == "booking" else row["case_id"]
+        marks = "".join(f" [{mark}]" for mark in finding.marks(row))
+        print(f"{row['verdict']}: {name} ({finding.about_unit(row)}){marks}")
+        address = f"{row['report']}#{finding.place_in_report(row)}"
+        print(*(f"  {line}" for line in (row["reason"], address, *finding.history(row))), sep="\n")
+    if len(found) and (rest := found["found_in_all"].iloc[0] - len(found)):
+        print(f"... and {rest:,} more. Add --all to see them.")
 
 
 @app.command()
@@ -56,16 +62,11 @@ def summarize(
 ) -> None:
     """Write a period's commonest deviations and cycle times, by station, shift and variant."""
     from stepmine.storage.outputs import own_file
+    from stepmine.warehouse.nights import FIGURES
     from stepmine_eventlog.write import write_table
 
-    nights, groups = (
-        stepmine.open_nights(place, since=since, until=until, params=params),
-        by.replace(",", " ").split(),
-    )
-    tables = {
-        "commonest-deviations": nights.commonest_deviations(groups),
-        "cycle-times": nights.cycle_times(groups),
-    }
+    nights = stepmine.open_nights(place, since=since, until=until, params=params)
+    tables = {name: figures(nights, by.replace(",", " ").split()) for name, figures in FIGURES.items()}
     for name, table in tables.items():
         with own_file(out / f"{name}.csv") as draft:
             write_table(table, draft)

@@ -5,7 +5,7 @@ Headers for people are endless (`Werker`, `pers_no`, `Name of fitter`), so only 
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 import pandas as pd
 
@@ -13,7 +13,6 @@ from stepmine.settings import Settings
 
 MATCH, CANDIDATES, VARIANT = "unit_match", "unit_candidates", "variant"
 """The columns that stepmine itself gives a case's unit."""
-
 _ONE_UNIT = (
     "serial|ser|sn|sfc|sernr|vin|imei|udi|unit|barcode|datamatrix|dmc|serien|serie|serienummer"
     "|序列号|序号|シリアル|製造番号|일련번호"
@@ -52,11 +51,16 @@ def _known(name: str) -> re.Match[str] | None:
 def unit_columns(names: Iterable[str], settings: Settings) -> list[str]:
     """Those that name the unit: serial numbers, then orders, lots and products, then the user's own.
 
+    A plant's settings give those of all its stations.
+
     >>> unit_columns(["Werker", "resource_lot", "Serial No.", "badge_serial", "Unit leader"], Settings())
     ['Serial No.', 'resource_lot']
     """
-    listed = {column_key(name) for name in settings.report.unit_columns}
-    people = {column_key(settings.read.columns.get(role, "")) for role in ("person", "resource")}
+    stations = settings.stations.values()
+    lists = [settings.report.unit_columns, *(own.report.get("unit_columns", ()) for own in stations)]
+    roles = [settings.read.columns, *(own.read.get("columns", {}) for own in stations)]
+    listed = {column_key(name) for names in lists for name in names}
+    people = {column_key(given.get(role, "")) for given in roles for role in ("person", "resource")}
     forgotten = {column_key(name) for name in settings.forgotten.columns}
     ranks = {}
     for name in names:
@@ -82,3 +86,15 @@ def unit_names(columns: pd.DataFrame, settings: Settings) -> pd.Series:
         if _known(column) or columns[column].is_unique:  # a listed column that repeats names no one unit
             names = names.where(names != "", columns[column].fillna(""))
     return names
+
+
+def trusted_candidates(text: str, of_units: Container[str]) -> str:
+    """A stored `unit_candidates`, or nothing unless it is made of values that are known to name units.
+
+    Version 0.2.0 took the candidates from an export's first column, which may be the operator's.
+
+    >>> trusted_candidates("SN-1, SN-2", {"SN-2"}), trusted_candidates("Ann, Bo", {"SN-2"})
+    ('SN-1, SN-2', '')
+    """
+    names = text.split(", ")
+    return text if 2 * sum(name in of_units for name in names) >= len(names) else ""

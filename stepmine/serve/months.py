@@ -1,15 +1,21 @@
 """The page of a period's figures, on which a unit is found too."""
 
+from dataclasses import dataclass
 from datetime import date, timedelta
-from typing import Annotated
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated, Any
+from urllib.parse import urlencode
 
-from fastapi import APIRouter, Query, Request
+from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from fastapi.responses import HTMLResponse
 
 from stepmine.report.wording import KINDS, VERDICTS, percent
 from stepmine.serve.pages import page
 from stepmine.serve.visit import Project
-from stepmine.warehouse.nights import GROUPS, Nights, about_unit
+from stepmine.warehouse import finding
+from stepmine.warehouse.nights import FIGURES, GROUPS, Nights
+from stepmine_eventlog.write import write_table
 
 _USUAL_PERIOD = timedelta(days=30)
 _MOST_DEVIATIONS = 50
@@ -17,38 +23,74 @@ _MOST_DEVIATIONS = 50
 router = APIRouter()
 
 
+@dataclass(frozen=True)
+class _Asked:
+    since: date
+    until: date
+    by: list[str]
+
+    def nights(self, project: Project) -> Nights:
+        return Nights(project.store.top, project.settings, self.since, self.until, repair=True)
+
+
+def _asked(
+    since: date | None = None, until: date | None = None, by: Annotated[list[str] | None, Query()] = None
+) -> _Asked:
+    """A first visit shows the last 30 days by station. Two days in the wrong order are swapped."""
+    groups = by or ([] if since else ["station"])
+    until = until or max(date.today(), since or date.min)
+    since = since or max(until, date.min + _USUAL_PERIOD) - _USUAL_PERIOD
+    return _Asked(min(since, until), max(since, until), groups)
+
+
 @router.get("/months")
 def months(
-    request: Request,
-    project: Project,
-    since: date | None = None,
-    until: date | None = None,
-    by: Annotated[list[str] | None, Query()] = None,
-    find: str = "",
+    request: Request, project: Project, asked: Annotated[_Asked, Depends(_asked)], find: str = ""
 ) -> HTMLResponse:
-    """A first visit shows the last 30 days by station. A unit is looked for in all nights."""
-    groups = by or ([] if since else ["station"])
-    until = until or date.today()
-    since = since or until - _USUAL_PERIOD
-    storage = project.store.root
-    nights = Nights(storage, project.settings, since, until)
-    found = Nights(storage, project.settings).find(find).to_dict("records") if find.strip() else []
+    """A unit is looked for in all nights."""
+    nights = asked.nights(project)
+    deviations, times = nights.commonest_deviations(asked.by), nights.cycle_times(asked.by)
+    found, caveats, gaps = [], [], nights.gaps
+    if find.strip():
+        every = Nights(project.store.top, project.settings, repair=True)
+        rows = every.find(find)
+        found = [_described(row, project) for row in rows.to_dict("records")]
+        caveats, gaps = finding.caveats(rows, find), [*gaps, *every.gaps]
     return page(
         request,
         "months.html",
-        asked={"since": since, "until": until, "by": groups, "find": find},
+        asked=asked,
+        query=urlencode(vars(asked), doseq=True),
+        find=find,
         groups=GROUPS,
-        found=[
-            (case, about_unit(case), case["report"].removeprefix(f"{project.store.reports}/"))
-            for case in found
-        ],
-        deviations=nights.commonest_deviations(groups)
-        .head(_MOST_DEVIATIONS)
-        .astype(object)
-        .fillna("")
-        .to_dict("records"),
-        times=nights.cycle_times(groups).astype(object).fillna("").to_dict("records"),
+        found=found,
+        caveats=caveats,
+        gaps=list(dict.fromkeys(gaps)),
+        deviations=deviations.head(_MOST_DEVIATIONS).astype(object).fillna("").to_dict("records"),
+        deviation_count=len(deviations),
+        times=times.astype(object).fillna("").to_dict("records"),
         kinds=KINDS,
         verdicts=VERDICTS,
         percent=percent,
     )
+
+
+@router.get("/months/{name}.csv")
+def figures(project: Project, asked: Annotated[_Asked, Depends(_asked)], name: str) -> Response:
+    """One of the files that `stepmine summarize` writes."""
+    if name not in FIGURES:
+        raise HTTPException(404, "There is no such table.")
+    with TemporaryDirectory(prefix="stepmine-") as folder:
+        write_table(FIGURES[name](asked.nights(project), asked.by), path := Path(folder, "figures.csv"))
+        saved_as = f'attachment; filename="{name}-{asked.since}-{asked.until}.csv"'
+        return Response(path.read_bytes(), media_type="text/csv", headers={"Content-Disposition": saved_as})
+
+
+def _described(row: dict[str, Any], project: Project) -> dict[str, Any]:
+    return row | {
+        "page": row["report"].removeprefix(f"{project.store.reports}/"),
+        "place": finding.place_in_report(row),
+        "about": finding.about_unit(row),
+        "marks": finding.marks(row),
+        "history": finding.history(row),
+    }

@@ -1,5 +1,9 @@
 """DuckDB, in this process and without a network."""
 
+import glob
+from collections.abc import Iterable
+from pathlib import Path
+
 import duckdb
 
 from stepmine.settings.shifts import minutes_of
@@ -22,3 +26,9 @@ def connect(shifts: dict[str, str]) -> duckdb.DuckDBPyConnection:
 def quoted(column: str) -> str:
     """A column's name as SQL, whatever it holds."""
     return '"' + column.replace('"', '""') + '"'
+
+
+def parquet_rows(database: duckdb.DuckDBPyConnection, paths: Iterable[Path]) -> duckdb.DuckDBPyRelation:
+    """The rows of these files, whatever their paths look like."""
+    patterns = [glob.escape(str(path)) for path in paths]
+    return database.read_parquet(patterns, union_by_name=True, hive_partitioning=False)

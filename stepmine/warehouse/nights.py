@@ -1,45 +1,64 @@
 """Questions about a period of nights."""
 
-import glob
-from collections.abc import Iterable, Mapping, Sequence
+import logging
+from collections.abc import Sequence
 from contextlib import ExitStack
 from datetime import date
 from functools import cached_property
-from tempfile import TemporaryDirectory
-from typing import Any
 from weakref import finalize
 
+import duckdb
 import pandas as pd
 
+from stepmine.privacy.columns import CANDIDATES, MATCH, lasting_columns, unit_columns
 from stepmine.settings import Settings
-from stepmine.storage.places import Location, locate
-from stepmine.warehouse.database import connect, quoted
-from stepmine.warehouse.layout import Table, nights_behind, table_files
-from stepmine.warehouse.publish import OWN, SHARED, TYPES, write_tables
+from stepmine.settings.forgotten import FORGOTTEN, Forgotten
+from stepmine.storage.places import Location
+from stepmine.storage.records import read_record
+from stepmine.warehouse.database import connect, parquet_rows, quoted
+from stepmine.warehouse.finding import MOST_FOUND, caveats, find_rows
+from stepmine.warehouse.layout import Table
+from stepmine.warehouse.local_tables import LocalTables
+from stepmine.warehouse.schema import OWN, SHARED, TYPES, spellings
 from stepmine_eventlog.errors import InputError
 from stepmine_eventlog.names import listed, tidy
 
+logger = logging.getLogger(__name__)
+
 GROUPS = ("station", "shift", "variant")
 """What figures can be given by. People are never among these."""
-MOST_FOUND = 200
 
 
 class Nights:
-    """The scheduled nights of a storage, from the day `since` to the day `until`. It writes nothing there."""
+    """The scheduled nights of a storage, from the day `since` to the day `until`.
+
+    Tables that are absent, damaged or behind are built again from the reports. Nothing is written to the
+    storage, unless `repair` asks to store those. Without `settings`, all columns that were stored are shown.
+    """
 
     def __init__(
-        self, storage: Location, settings: Settings, since: date | None = None, until: date | None = None
+        self,
+        storage: Location,
+        settings: Settings | None,
+        since: date | None = None,
+        until: date | None = None,
+        repair: bool = False,
     ) -> None:
         if since and until and since > until:
             raise InputError(f"The period ends on {until}, before it starts on {since}. Swap the two.")
         self._storage, self._period = storage, (since or date.min, until or date.max)
-        self._stack = ExitStack()
-        finalize(self, self._stack.close)
-        self._database = self._stack.enter_context(connect(settings.shifts))
-        self._scratch = locate(self._stack.enter_context(TemporaryDirectory(prefix="stepmine-")))
-        self._views: set[Table] = set()
-        for night, outcome in nights_behind(storage):
-            write_tables(storage, night, outcome, settings, into=self._scratch)
+        self._has_settings = settings is not None
+        self._settings = (settings or Settings()).with_forgotten(read_record(Forgotten, storage / FORGOTTEN))
+        stack = ExitStack()
+        finalize(self, stack.close)
+        self._database = stack.enter_context(connect(self._settings.shifts))
+        self._tables = LocalTables(storage, self._settings, self._period, stack, repair)
+        self._rows: dict[Table, duckdb.DuckDBPyRelation] = {}
+
+    @property
+    def gaps(self) -> list[str]:
+        """A sentence for each night that the answers so far lack, in whole or in part."""
+        return self._tables.gaps
 
     @cached_property
     def cases(self) -> pd.DataFrame:
@@ -56,18 +75,26 @@ class Nights:
         """A row for each step."""
         return self._query("FROM steps", "steps")
 
-    def find(self, text: str) -> pd.DataFrame:
-        """The latest cases with this name or unit's value, in any letter case; or else that contain it."""
+    def find(self, text: str, limit: int | None = MOST_FOUND) -> pd.DataFrame:
+        """The latest rows with this name or unit's value, in any letter case; or else those that contain it.
+
+        `match` says which, as `exact` or `partial`. `found_as` is `case`, `candidate` (the case may have
+        built this unit), `booking` (no case matches it) or `withdrawn` (only an earlier edition had the
+        case). `found_in_all` counts the rows beyond `limit` too.
+        """
         if not (wanted := tidy(text).lower()):
             raise InputError("There is no text to find. Give a serial number, or a case's name.")
-        every = self._query("FROM cases LIMIT 0", "cases")
-        searched = ["case_id", "variant", *_unit_columns(every)]
-        for test in ("lower({}) = $1", "contains(lower({}), $1)"):
-            condition = " OR ".join(test.format(quoted(name)) for name in searched)
-            latest = f"ORDER BY night DESC, start_time DESC, case_id LIMIT {MOST_FOUND}"
-            found = self._database.execute(f"FROM cases WHERE {condition} {latest}", [wanted]).df()
-            if len(found):
-                break
+        if limit is not None and limit < 1:
+            raise InputError(f"The limit is {limit}. Give 1 or more.")
+        names = [
+            name
+            for name in self._add_views("cases", "units", more=[CANDIDATES])
+            if name not in (MATCH, CANDIDATES)
+        ]
+        best_first = list(dict.fromkeys([*unit_columns(names, self._settings), *names]))
+        found = find_rows(self._database, wanted, best_first, limit)
+        for caveat in caveats(found, text) if len(found) else ():
+            logger.warning(caveat)
         return found.assign(report=[str(self._storage / page) for page in found["report"]])
 
     def commonest_deviations(self, by: Sequence[str] = GROUPS) -> pd.DataFrame:
@@ -102,40 +129,39 @@ class Nights:
         return self._query(f"SELECT {_columns(by)} {figures} FROM cases GROUP BY ALL ORDER BY ALL", "cases")
 
     def _query(self, sql: str, *tables: Table) -> pd.DataFrame:
-        for table in set(tables) - self._views:
-            self._add_view(table)
+        self._add_views(*tables)
         return self._database.sql(sql).df()
 
-    def _add_view(self, table: Table) -> None:
-        files = table_files(self._storage, table) | table_files(self._scratch, table)
-        paths = [glob.escape(str(self._stack.enter_context(file.reading()))) for file in files.values()]
-        if paths:
-            rows = self._database.read_parquet(paths, union_by_name=True, hive_partitioning=False)
-        else:
-            nothing = (
-                f"NULL::{TYPES.get(name, 'VARCHAR')} AS {quoted(name)}" for name in (*SHARED, *OWN[table])
-            )
-            rows = self._database.sql(f"SELECT {', '.join(nothing)} LIMIT 0")
-        # A night from before the shifts were set gets them as they are now.
-        rows = rows.filter("day BETWEEN DATE '{}' AND DATE '{}'".format(*self._period))
-        rows.select("* REPLACE (coalesce(shift, shift_at(local_time)) AS shift)").create_view(table)
-        self._views.add(table)
+    def _add_views(self, *tables: Table, more: Sequence[str] = ()) -> list[str]:
+        """Gives the units' columns. All these views have them, each once however its nights spelt it."""
+        for table in set(tables) - self._rows.keys():
+            paths = self._tables.paths(table)
+            nothing = "SELECT NULL AS night LIMIT 0"
+            self._rows[table] = parquet_rows(self._database, paths) if paths else self._database.sql(nothing)
+        units = spellings([*(name for table in tables for name in self._rows[table].columns), *more])
+        shown = lasting_columns(units, self._settings) if self._has_settings else list(units)
+        for table in tables:
+            rows = self._rows[table]
+            sources = {name: [name] for name in (*SHARED, *OWN[table])} | {
+                name: units[name] for name in shown
+            }
+            typed = {
+                name: f"coalesce({''.join(f'{quoted(one)}, ' for one in alike if one in rows.columns)}NULL)"
+                f"::{TYPES.get(name, 'VARCHAR')}"
+                for name, alike in sources.items()
+            }
+            # A night from before the shifts were set gets them as they are now.
+            typed["shift"] = f"coalesce({typed['shift']}, shift_at({typed['local_time']}))"
+            rows = rows.select(", ".join(f"{sql} AS {quoted(name)}" for name, sql in typed.items()))
+            rows.filter("day BETWEEN DATE '{}' AND DATE '{}'".format(*self._period)).create_view(table)
+        return shown
+
+
+FIGURES = {"commonest-deviations": Nights.commonest_deviations, "cycle-times": Nights.cycle_times}
+"""By the name of their CSV file."""
 
 
 def _columns(by: Sequence[str]) -> str:
     if set(by) - set(GROUPS) or len(set(by)) < len(by):
         raise InputError(f"Figures go by {listed(GROUPS)}, each once, and not by {listed(by)}.")
     return "".join(f"{name}, " for name in by)
-
-
-def about_unit(case: Mapping[str, Any]) -> str:
-    """When and where a found case was, and its unit's columns, for display."""
-    when = (
-        f"{case['day']:%Y-%m-%d}" if pd.isna(case["local_time"]) else f"{case['local_time']:%Y-%m-%d %H:%M}"
-    )
-    named = (*GROUPS, *_unit_columns(case))
-    return ", ".join([when, *(f"{name} {case[name]}" for name in named if pd.notna(case[name]))])
-
-
-def _unit_columns(columns: Iterable[str]) -> list[str]:
-    return [name for name in columns if name not in (*SHARED, *OWN["cases"])]

@@ -1,5 +1,6 @@
 """Months of nights, from reports as a check publishes them."""
 
+import html
 import json
 import re
 import shutil
@@ -116,7 +117,8 @@ def test_find_prefers_the_whole_value_and_gives_the_report(project, stepmine):
         == "deviates: case 0 (2027-04-01 05:59, station right, shift night, variant A, serial SN-1)"
     )
     assert printed[2].strip() == f"{project}/nights/reports/2027-04-02_0200/report.html#case=case+0"
-    assert len(printed) == 6
+    assert printed[3].startswith("  Judged by ") and "r.yaml" in printed[3]
+    assert len(printed) == 8
 
 
 @pytest.mark.parametrize(("text", "count"), [("N-1", 3), ("%", 0), ("' OR true --", 0)])
@@ -156,8 +158,8 @@ def test_wrong_shifts_are_named(tmp_path, shifts, complaint):
         load_settings(tmp_path / "params.yaml")
 
 
-def test_the_page_finds_a_unit_and_sums_up_a_period(stored):
-    host = Alone(stored)
+def test_the_page_finds_a_unit_and_sums_up_a_period(project):
+    host = Alone(project)
     headers = {"Authorization": f"Bearer {host.token}"}
     web = TestClient(create_app(host), "http://127.0.0.1:8765", headers=headers)
     asked = {"since": "2027-04-01", "until": "2027-04-30", "by": "shift", "find": "=sn-2"}
@@ -166,4 +168,8 @@ def test_the_page_finds_a_unit_and_sums_up_a_period(stored):
     assert web.get(link).status_code == 200 and "2027-03-01_0200" in link
     assert re.search(r"<b>b</b>[^<]*</td><td class=\"words\">night</td><td>1</td><td>100", page)
     assert "<i>" not in web.get("/months", params={"find": "<i>"}).text
-    assert "Swap the two" in web.get("/months", params={"since": "2027-05-01", "until": "2027-04-01"}).text
+    swapped = web.get("/months", params=asked | {"since": "2027-04-30", "until": "2027-04-01"}).text
+    assert swapped == page
+    (link,) = re.findall(r'href="([^"]*cycle-times[^"]*)"', page)
+    assert web.get(html.unescape(link)).text.splitlines()[1].startswith("night,1,0,1,")
+    assert web.get("/months", params={"until": "0001-01-01"}).status_code == 200
