@@ -100,7 +100,8 @@ def _begun_by(windows: Sequence[Window]) -> list[int]:
     earliest, latest = np.array(windows).reshape(-1, 2).T
     by_start = np.argsort(earliest)
     sets = [0, *accumulate((1 << bit for bit in by_start.tolist()), or_)]
-    return [sets[count] for count in np.searchsorted(earliest[by_start], latest, "right").tolist()]
+    counts: np.ndarray = np.searchsorted(earliest[by_start], list(latest), "right")
+    return [sets[count] for count in counts.tolist()]
 
 
 def _completed(taken: _Taken, windows: Sequence[Window]) -> list[int]:

@@ -48,7 +48,7 @@ def test_workbooks(read, part, old, new, message):
     ],
 )
 def test_a_packed_file_is_refused_before_it_is_parsed(read, monkeypatch, name, head, piece):
-    monkeypatch.delattr(xes, "_Reader")
+    monkeypatch.delattr(xes, "_XesReader")
     monkeypatch.delattr(sheets, "sheet_of")
     with pytest.raises(LimitError):
         read(gzip.compress(head) + gzip.compress(piece * 1_000_000) * 50, name)
