@@ -55,7 +55,8 @@ def test_a_failing_or_silent_station_costs_no_other_and_is_named(plant):
     )
 
     with reopened(plant.deployment.station("laying"), night.at_station("laying")) as review:
-        run_stage("report", review.job, review.destination)
+        for stage in ("judge", "report"):
+            run_stage(stage, review.job, review.destination)
         assert review.job.review_places() == [night.at_station("laying").store.reviews]
         review.publish()
         assert review.is_current()
