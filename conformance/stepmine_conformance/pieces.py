@@ -29,6 +29,8 @@ class Edges:
     """Whether the camera may have filmed on beyond that edge, so that a pause there ends no case."""
     cut_at_s: float | None = None
     """Where an earlier check cut it. The recording's cases start from there."""
+    camera: str | None = None
+    """A case that one of a camera's recordings leaves unfinished may go on in another that starts in one."""
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ counts for a cut as far as pauses go with cuts in these recordings.
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -85,12 +86,13 @@ def split_log(
         for name, rows in events.groupby("case_id", sort=False).indices.items()
     }
     pauses = _Pauses.learn(list(shifts.values()), procedure, idle_s or math.inf)
+    edges = _with_broken_cases(edges or {}, shifts, procedure)
 
     cases = events["case_id"].to_numpy(object, copy=True)
     pieces: list[CaseWindow] = []
     for name in log.cases:
         unseen = tuple((blind or {}).get(name, ()))
-        own = (edges or {}).get(name, Edges())
+        own = edges.get(name, Edges())
         if name not in shifts:
             hidden = tuple(one for one in unseen if one.counted)
             pieces.append(CaseWindow(name, name, own.cut_at_s or 0.0, durations_s.get(name, 0.0), hidden))
@@ -101,6 +103,29 @@ def split_log(
             pieces.append(replace(piece, case_id=f"{name}#{number}"))
             cases[rows] = pieces[-1].case_id
     return EventLog(events.assign(case_id=cases), tuple(piece.case_id for piece in pieces)), pieces
+
+
+def _with_broken_cases(
+    edges: Mapping[str, Edges], shifts: Mapping[str, _Shift], procedure: "_Procedure"
+) -> dict[str, Edges]:
+    """Where a clock has jumped far, the two halves of a case lie in recordings that seem hours apart."""
+    unopened, unclosed = defaultdict(set), defaultdict(set)
+    for name, own in edges.items():
+        if own.camera and name in shifts:
+            if shifts[name].steps[0] not in procedure.openers and own.cut_at_s is None:
+                unopened[own.camera].add(name)
+            if shifts[name].steps[-1] not in procedure.closers:
+                unclosed[own.camera].add(name)
+
+    def opened(name: str, own: Edges) -> Edges:
+        starts, ends = unopened[own.camera or ""], unclosed[own.camera or ""]
+        return replace(
+            own,
+            starts_open=own.starts_open or (name in starts and len(ends) > (name in ends)),
+            ends_open=own.ends_open or (name in ends and len(starts) > (name in starts)),
+        )
+
+    return {name: opened(name, own) for name, own in edges.items()}
 
 
 def _pieces(

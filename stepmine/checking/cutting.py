@@ -5,8 +5,8 @@ time from that file's start, so that neither depends on which files were checked
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import datetime
-from functools import cached_property
+from datetime import UTC, datetime
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -14,7 +14,9 @@ from stepmine.checking.job import Job
 from stepmine.findings.cases import Case
 from stepmine.recordings.problems import Problem
 from stepmine.recordings.recording import Recording
-from stepmine.recordings.timelines import LONGEST_GAP, OpenEnd, Timeline, timelines_of
+from stepmine.recordings.seams import Seam
+from stepmine.recordings.timeline_notes import jump_words
+from stepmine.recordings.timelines import LONGEST_GAP, OpenEnd, Placement, Timeline, joined
 from stepmine_conformance.pieces import Blind, CaseWindow, Edges
 from stepmine_eventlog.labels import SLACK_S
 from stepmine_eventlog.table import EventLog
@@ -34,11 +36,26 @@ class Cut:
     log: EventLog
     cases: list[Case]
     recordings: list[Recording]
+    placement: Placement
     open_ends: list[OpenEnd] = field(default_factory=list)
-    gaps: list[tuple[str, datetime, datetime]] = field(default_factory=list)
-    """The times that no file covers, each after the recording of that name."""
     waiting: list[CaseTime] = field(default_factory=list)
     """The cases that are left to the next check."""
+    notes: list[str] = field(default_factory=list)
+    """What is wrong with the cameras' files and clocks."""
+
+    @property
+    def gaps(self) -> list[tuple[str, datetime, datetime]]:
+        ends = [one.after for one in self.placement.timelines if one.after and one.after.kind == "gap"]
+        when = partial(datetime.fromtimestamp, tz=UTC)
+        return [(seam.before.name, when(seam.before.end_s), when(seam.after.start_s)) for seam in ends]
+
+    def as_filmed(self, files: Sequence[Recording]) -> list[Recording]:
+        """The recordings with all the problems of `files`, also those that people have watched."""
+        own = {(file.video, file.station): file for file in files}
+        return [
+            joined([own[part.video, one.station] for part in one.parts], [p.offset_s for p in one.parts])
+            for one in self.recordings
+        ]
 
 
 @dataclass(frozen=True)
@@ -49,6 +66,8 @@ class _Unjudged:
     resumed: OpenEnd | None
     more_to_come: bool
     due_at: datetime | None
+    of_recorder: bool
+    """Whether its camera films on from file to file, and does not stop for each case."""
 
     @property
     def has_stopped(self) -> bool:
@@ -67,11 +86,16 @@ class _Unjudged:
     @property
     def edges(self) -> Edges:
         """While more may come, a file may be late on either side of any that has a clock time."""
-        timeline, unknown = self.timeline, self.more_to_come and self.timeline.starts[0] is not None
+        timeline, unknown = self.timeline, self.more_to_come and bool(self.timeline.placed)
+
+        def is_open(seam: Seam | None) -> bool:
+            return unknown or (seam is not None and (seam.kind != "off" or self.of_recorder))
+
         return Edges(
-            starts_open=not self.resumed and (unknown or timeline.gap_before is not None),
-            ends_open=unknown or timeline.gap_after is not None,
+            starts_open=not self.resumed and is_open(timeline.before),
+            ends_open=is_open(timeline.after),
             cut_at_s=self.from_s if self.resumed else None,
+            camera=timeline.camera,
         )
 
     @cached_property
@@ -91,25 +115,40 @@ class _Unjudged:
             for p in self.whole.problems
             if p.stretch and p.stretch[1] > self.from_s
         }
-        end_s = self.timeline.offsets_s[-1]
-        if self.timeline.gap_before and not self.resumed:
-            blind[Blind(-1, SLACK_S, counted=False)] = Problem(kind="gap")
-        if self.timeline.gap_after:
-            blind[Blind(end_s - SLACK_S, end_s + 1, counted=False)] = Problem(kind="gap")
-        return blind
+        timeline, end_s = self.timeline, self.timeline.offsets_s[-1]
+        doubts = [
+            (-1, SLACK_S, None if self.resumed else timeline.before),
+            *((at_s - SLACK_S, at_s + SLACK_S, seam) for at_s, seam in timeline.seams_of("set_back")),
+            (end_s - SLACK_S, end_s + 1, timeline.after),
+        ]
+        return blind | {
+            Blind(from_s, to_s, counted=False): _problem_at(seam)
+            for from_s, to_s, seam in doubts
+            if seam and seam.kind != "off"
+        }
+
+
+def _problem_at(seam: Seam) -> Problem:
+    return Problem(kind="gap") if seam.kind == "gap" else Problem(kind="clock_jump", detail=jump_words(seam))
+
+
+def resumed_in(recordings: Sequence[Recording], job: Job) -> dict[str, OpenEnd]:
+    """By the name of a recording, the open end of an earlier check that lies in it."""
+    ends = {(end.videos[0].sha256, end.station): end for end in job.resumed}
+    return {r.name: end for r in recordings if (end := ends.get((r.video.sha256, r.station)))}
 
 
 def cut_into_cases(
     log: EventLog,
     recordings: Sequence[Recording],
-    starts: Mapping[str, datetime | None],
+    placement: Placement,
     job: Job,
     one_case: Stretches,
 ) -> Cut:
-    """`log`, `starts` and `one_case` go by the recordings, which are of one video each."""
+    """`log` and `one_case` go by the recordings, which are of one video each."""
     from stepmine_conformance.split import split_log
 
-    stretches = _stretches(recordings, starts, job)
+    stretches = _stretches(placement.timelines, resumed_in(recordings, job), job)
     together = {
         name: [
             (from_s + offset_s, to_s + offset_s)
@@ -131,7 +170,7 @@ def cut_into_cases(
     for piece in pieces:
         pieces_of[piece.recording].append(piece)
 
-    cases, joined, open_ends = {}, {r.name: r for r in recordings}, []
+    cases, filmed, open_ends = {}, {r.name: r for r in recordings}, []
     offsets_s, waiting = {}, []
     for name, stretch in stretches.items():
         due, open_from_s = _due(stretch, pieces_of[name])
@@ -141,8 +180,8 @@ def cut_into_cases(
             named[files.start] += 1
             cases[piece.case_id] = case = _case(stretch, piece, files, named[files.start])
             offsets_s[piece.case_id] = stretch.timeline.offsets_s[files.start]
-            if len(files) > len(joined[first := case.recording or ""].parts):
-                joined[first] = stretch.timeline.recording(files)
+            if len(files) > len(filmed[first := case.recording or ""].parts):
+                filmed[first] = stretch.timeline.recording(files)
         if open_from_s is not None:
             open_ends.append(_open_end(stretch.timeline, open_from_s, named))
             waiting += [_time(stretch.timeline, piece) for piece in pieces_of[name][len(due) :]]
@@ -153,25 +192,21 @@ def cut_into_cases(
         case_id=events["case_id"].map({piece: case.case_id for piece, case in cases.items()}),
         **{edge: (events[edge] - earlier_s).round(3) for edge in ("start_s", "end_s") if earlier_s.any()},
     )
-    if earlier_s.any() or any(len(recording.parts) > 1 for recording in joined.values()):
+    if earlier_s.any() or any(len(recording.parts) > 1 for recording in filmed.values()):
         events["video"] = events["case_id"].map(
-            {c.case_id: joined[c.recording or ""].video.file_name for c in cases.values()}
+            {c.case_id: filmed[c.recording or ""].video.file_name for c in cases.values()}
         )
-    gaps = [
-        (s.timeline.files[-1].name, *s.timeline.gap_after) for s in stretches.values() if s.timeline.gap_after
-    ]
     log = EventLog(events, tuple(case.case_id for case in cases.values()))
-    return Cut(log, list(cases.values()), list(joined.values()), open_ends, gaps, waiting)
+    return Cut(log, list(cases.values()), list(filmed.values()), placement, open_ends, waiting)
 
 
 def _stretches(
-    recordings: Sequence[Recording], starts: Mapping[str, datetime | None], job: Job
+    timelines: Sequence[Timeline], resumed: Mapping[str, OpenEnd], job: Job
 ) -> dict[str, _Unjudged]:
-    ends = {(end.videos[0].sha256, end.station): end for end in job.resumed}
-    resumed = {r.name: end for r in recordings if (end := ends.get((r.video.sha256, r.station)))}
+    recorders = {timeline.camera for timeline in timelines if timeline.seams}
     return {
-        timeline.name: _Unjudged(timeline, resumed.get(timeline.name), job.more_to_come, job.due_at)
-        for timeline in timelines_of(recordings, starts, begin_anew=resumed)
+        one.name: _Unjudged(one, resumed.get(one.name), job.more_to_come, job.due_at, one.camera in recorders)
+        for one in timelines
     }
 
 
@@ -181,19 +216,19 @@ def _by_timeline(log: EventLog, stretches: Sequence[_Unjudged]) -> EventLog:
     if len(names) == len(log.cases) and not any(stretch.resumed for stretch in stretches):
         return replace(log, cases=names)
     places = {
-        file.name: (number, offset_s, stretch.from_s)
+        file.name: (number, part.offset_s, until_s, stretch.from_s)
         for number, stretch in enumerate(stretches)
-        for file, offset_s in zip(stretch.timeline.files, stretch.timeline.offsets_s, strict=False)
+        for file, (part, until_s) in zip(stretch.timeline.files, stretch.whole.shown, strict=True)
     }
-    timeline, offset_s, from_s = np.array([places[name] for name in log.events["case_id"]]).reshape(-1, 3).T
-    events = log.events.assign(
+    events = log.events[log.events["case_id"].isin(places)]
+    timeline, offset_s, until_s, from_s = np.array([places[n] for n in events["case_id"]]).reshape(-1, 4).T
+    events = events.assign(
         timeline=timeline.astype(int),
-        start_s=log.events["start_s"] + offset_s,
-        end_s=log.events["end_s"] + offset_s,
+        start_s=events["start_s"] + offset_s,
+        end_s=np.minimum(events["end_s"] + offset_s, until_s),
     )
-    events = events[(events["start_s"] + events["end_s"]) / 2 >= from_s].sort_values(
-        ["timeline", "start_s"], kind="stable"
-    )
+    is_due = (events["start_s"] < until_s) & ((events["start_s"] + events["end_s"]) / 2 >= from_s)
+    events = events[is_due].sort_values(["timeline", "start_s"], kind="stable")
     before = events.shift()
     goes_on = (
         (events["timeline"] == before["timeline"])
@@ -211,7 +246,7 @@ def _due(stretch: _Unjudged, pieces: list[CaseWindow]) -> tuple[list[CaseWindow]
     timeline = stretch.timeline
     if stretch.resumed and not stretch.has_news:
         return [piece for piece in pieces if piece.has_steps or piece.hidden], None
-    if not (stretch.more_to_come and timeline.starts[0] and stretch.whole.duration_s) or timeline.gap_after:
+    if not (stretch.more_to_come and timeline.placed) or (timeline.after and timeline.after.kind == "gap"):
         return pieces, None
     may_go_on = (piece for piece in pieces if piece.may_go_on)
     if held := next((piece for piece in may_go_on if piece.ends_cut_off or not stretch.has_stopped), None):
@@ -234,6 +269,7 @@ def _open_end(timeline: Timeline, from_s: float, named: Counter[int]) -> OpenEnd
         station=timeline.files[first].station,
         from_s=round(from_s - timeline.offsets_s[first], 3),
         cases_named=named[first],
+        placed_s=None if timeline.placed[first].is_guessed else timeline.placed[first].start_s,
     )
 
 
@@ -254,6 +290,6 @@ def _case(stretch: _Unjudged, piece: CaseWindow, files: range, number: int) -> C
         end_s=round(piece.end_s - offset_s, 3),
         problems=tuple(problems),
         lossy_seams_s=tuple(
-            s - offset_s for s in timeline.lossy_seams_s if piece.start_s <= s <= piece.end_s
+            s - offset_s for s, _ in timeline.seams_of("lossy") if piece.start_s <= s <= piece.end_s
         ),
     )

@@ -1,27 +1,30 @@
 """Gives each case its unit's columns and its variant."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import timedelta
-from pathlib import Path
+from datetime import UTC, timedelta
+from itertools import pairwise
 
+import numpy as np
 import pandas as pd
 
 from stepmine.checking.cutting import Cut
 from stepmine.checking.job import Job
 from stepmine.findings.cases import Case
 from stepmine.findings.tables import CASE_COLUMNS
+from stepmine.privacy.columns import CANDIDATES, MATCH, VARIANT, unit_names
+from stepmine.recordings.cameras import grouped
+from stepmine.recordings.clock_offset import better_offset_s
+from stepmine.recordings.timeline_notes import span_words
 from stepmine.recordings.timelines import LONGEST_GAP
 from stepmine_eventlog.formats.xes import iso_times
-from stepmine_eventlog.labels import label_files
 from stepmine_eventlog.names import caseless_key, step_key
-from stepmine_eventlog.settings import ReadSettings
-from stepmine_eventlog.table import CaseColumns
-from stepmine_eventlog.units.export import Units, read_units
-from stepmine_eventlog.units.matching import CaseTime, match_units
+from stepmine_eventlog.table import CaseColumns, TableReading
+from stepmine_eventlog.units.export import Units
+from stepmine_eventlog.units.matching import CaseTime, in_seconds, match_units
+from stepmine_eventlog.units.merging import read_exports
 
-VARIANT = "variant"
-_MOST_CANDIDATES = 5
+_MOST_OFFSETS = 3
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,8 @@ class WithUnits:
     unmatched: list[dict[str, str]] | None = None
     """The units that no case matches; None without an export."""
     notes: list[str] = field(default_factory=list)
+    readings: tuple[TableReading, ...] = ()
+    """How each export was read."""
 
 
 def with_units(cut: Cut, own_columns: CaseColumns, job: Job) -> WithUnits:
@@ -41,36 +46,76 @@ def with_units(cut: Cut, own_columns: CaseColumns, job: Job) -> WithUnits:
         for case in cut.cases
     }
     unmatched, notes = None, []
-    if units := _read_all(job.units, job.settings.read):
+    units = job.units if isinstance(job.units, Units) else read_exports(job.units, job.settings.read)
+    if units:
         times = _case_times(cut)
-        matching = match_units(times, units)
+        offsets = list(_clock_offsets(cut, times, units))
+        moved = [_moved(case, offset_s) for cases, offset_s in offsets for case in cases]
+        guessed = {name for name, file in cut.placement.files.items() if file.is_guessed}
+        doubted = {c.case_id for c in moved} | {c.case_id for c in cut.cases if c.recording in guessed}
+        matching, names = match_units(times, units, doubted), unit_names(units.columns, job.settings)
+        unclear = dict(matching.unclear)
+        for case_id, row in match_units(moved, units).matched.items() if moved else ():
+            unclear[case_id] = row, *unclear.get(case_id, ())
         for name, texts in matching.case_columns.items():
             for case_id, text in texts.items():
                 about[case_id][name] = text
         for case_id, columns in about.items():
-            rows = matching.unclear.get(case_id, ())
-            columns["unit_match"] = (
-                "matched" if case_id in matching.matched else "unclear" if rows else "none"
-            )
-            if rows and len(units.columns.columns):
-                columns["unit_candidates"] = ", ".join(
-                    units.columns.iloc[:, 0][list(rows[:_MOST_CANDIDATES])]
-                )
+            rows = unclear.get(case_id, ())
+            columns[MATCH] = "matched" if case_id in matching.matched else "unclear" if rows else "none"
+            if candidates := [name for name in dict.fromkeys(names[row] for row in rows) if name]:
+                columns[CANDIDATES] = ", ".join(candidates)
         unmatched = _left_over(units, matching.unmatched, cut, times, job)
-        notes = _notes(times, len(matching.matched), len(matching.unclear), len(unmatched))
+        notes = [_offset_note(*offset) for offset in offsets[:_MOST_OFFSETS]]
+        notes += _notes(times, len(matching.matched), len(unclear), len(unmatched))
     cases = [_described(case, about[case.case_id], job) for case in cut.cases]
-    return WithUnits(cases, unmatched, notes)
+    return WithUnits(cases, unmatched, notes, units.readings if units else ())
 
 
-def _read_all(place: Path | None, settings: ReadSettings) -> Units | None:
-    """A folder's exports as one. They often overlap, so a row that is in several counts once."""
-    if place is None or (place.is_dir() and not any(place.glob("[!.]*"))):
-        return None
-    exports = [read_units(path, settings) for path in label_files(place)]
-    times = pd.concat([export.times for export in exports], ignore_index=True)
-    columns = pd.concat([export.columns for export in exports], ignore_index=True).fillna("")
-    first = ~pd.concat([times, columns], axis=1, ignore_index=True).duplicated()
-    return Units(place, times[first], columns.reindex(times.index)[first])
+def _clock_offsets(
+    cut: Cut, times: Sequence[CaseTime], units: Units
+) -> Iterator[tuple[list[CaseTime], float]]:
+    """The cases whose clock seems to be off, and by how much: a station's, a camera's, or since a jump."""
+    clocks: dict[str, tuple[str | None, str]] = {}
+    for timeline in (timeline for timeline in cut.placement.timelines if timeline.placed):
+        jumps = [number for number, seam in enumerate(timeline.seams, 1) if seam.kind == "set_back"]
+        for first, stop in pairwise([0, *jumps, None]):
+            files = timeline.files[first:stop]
+            clocks |= {file.name: (timeline.camera, files[0].name) for file in files}
+    filmed = [
+        (time, (time.station, *clocks[case.recording]))
+        for case, time in zip(cut.cases, times, strict=True)
+        if case.recording in clocks and time.start
+    ]
+    booked = {
+        station: in_seconds(_at(units.times, [station] if station else []))
+        for station in {time.station for time, _ in filmed}
+    }
+    tried: set[tuple[str, int]] = set()
+    found: set[str] = set()
+    for depth in (1, 2, 3):
+        for group in grouped(filmed, lambda pair, depth=depth: pair[1][:depth]):  # type: ignore[misc]
+            cases = [time for time, _ in group if time.case_id not in found]
+            if cases and (key := (cases[0].case_id, len(cases))) not in tried:
+                tried.add(key)
+                spans = np.array([[t.timestamp() for t in (case.start, case.end) if t] for case in cases])
+                if offset_s := better_offset_s(spans, booked[cases[0].station]):
+                    found |= {case.case_id for case in cases}
+                    yield cases, offset_s
+
+
+def _moved(case: CaseTime, by_s: float) -> CaseTime:
+    start, end = (time and time.astimezone(UTC) + timedelta(seconds=by_s) for time in (case.start, case.end))
+    return case._replace(start=start, end=end)
+
+
+def _offset_note(cases: Sequence[CaseTime], offset_s: float) -> str:
+    return (
+        f"{len(cases):,} cases, from {cases[0].case_id} on, fit the units far better if they were filmed "
+        f"{span_words(offset_s)} {'later' if offset_s > 0 else 'earlier'} than their camera's clock says, so "
+        "they get no unit. Check that clock, read.file_name_zone and read.time_zone, or add "
+        f"{offset_s:.0f} to read.clock_offset_s."
+    )
 
 
 def _case_times(cut: Cut) -> list[CaseTime]:
@@ -80,7 +125,8 @@ def _case_times(cut: Cut) -> list[CaseTime]:
 
     def timed(case: Case) -> CaseTime:
         length = timedelta(seconds=(case.end_s or 0) - (case.start_s or 0))
-        start, end = case.started_at, case.started_at and case.started_at + length
+        start = case.started_at and case.started_at.astimezone(UTC)
+        end = start and start + length
         return CaseTime(
             case.case_id, case.station, starts.get(case.case_id, start), ends.get(case.case_id, end)
         )
@@ -93,12 +139,12 @@ def _left_over(
 ) -> list[dict[str, str]]:
     """An export that serves many nights or stations also holds units that are no concern of this check."""
     times = units.times.loc[list(rows)]
-    if job.more_to_come or units.source.is_dir():
+    if job.more_to_come or isinstance(job.units, Units) or units.source.is_dir():
         known = [time for case in cases for time in (case.start, case.end) if time]
         if job.due_at:  # the last hour's files may not have come yet
             known += [job.due_at - timedelta(days=1), job.due_at - LONGEST_GAP]
         times = times[(times["end"] >= min(known)) & (times["start"] <= max(known))] if known else times[:0]
-    for case in cut.waiting:
+    for case in (case for case in cut.waiting if case.start):
         is_near = (times["end"] >= case.start) & (times["start"] <= case.end)
         times = times.drop(_at(times[is_near], [case.station] if case.station else []).index)
     times = _at(times, job.settings.camera.stations)

@@ -1,81 +1,196 @@
-"""Tells from their names and times which files one camera wrote, and which follow each other."""
+"""Tells from their names and times which files one camera wrote."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from datetime import datetime, timedelta
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
+from typing import TypeVar
 
 from stepmine.recordings.recording import Recording
+from stepmine_eventlog.clock import ClockReading
 
-FOLLOWS_WITHIN = timedelta(seconds=5)
-"""A file that starts this near the end of the one before goes on from it."""
+NAMES_ROUND_S = 1.5
+"""Names give whole seconds, so files this far apart may still have lost no frame."""
+FOLLOWS_WITHIN_S = 5.0
+"""A file that starts this soon after the end of another may go on from it."""
+_MOST_PRE_ROLL = 0.45
+"""Files that share more of their length were filmed at once, as by two cameras."""
 
-_NUMBER = re.compile(r"\d+")
-# Recorders and people number cameras after these words; any other number may count files.
+_TIME = "\0"
+"""Stands for a field of the time in a path."""
+# In a file's name, a number may also be hexadecimal, as sizes and flags are.
+_NUMBER = re.compile(r"((?<![^\W_])(?:(?=[a-f]*\d)[\da-f]{4,}|[a-f]{6,})(?![^\W_]|.*/)|\d+)", re.IGNORECASE)
+# Dahua says in brackets what set a recording off, and Reolink marks summer time.
+_FLAG = re.compile(rf"\[[A-Z]\]|DST(?={_TIME})")
+# Recorders and people number cameras in these places; any other number may count files.
 _CAMERA = re.compile(
-    r"(?<![a-z])(?:cam(?:era)?|ch(?:annel)?|line|station)[-_ ]?(\d{1,3})(?!\d)", re.IGNORECASE
+    r"(?<![a-z])(?:cam(?:era)?|ch(?:annel)?|line|station)[-_ ]?\d{1,3}(?!\d)"
+    rf"|(?:\d{{1,3}}\.){{3}}\d+_\d+(?=_{_TIME})|/[AD]\d\d(?=_{_TIME})|/\d+/dav/",
+    re.IGNORECASE,
 )
+_CHAPTER = re.compile(r"(?<![^/])G(?:OPR|(?P<kind>[HXSP])(?P<chapter>\d\d))(?P<take>\d{4})(?=\.\w+$)")
+
+Item = TypeVar("Item")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class File:
-    """A recording of one video that was read, with its clock time."""
+    """A recording of one video, at its time by the camera's clock."""
 
     recording: Recording
-    start: datetime
-    length_s: float
+    reading: ClockReading
+    start_s: float
+    """In Unix time."""
+    is_guessed: bool = False
+    """Whether another time would fit what is known just as well."""
+    is_settled: bool = False
+    """Whether the files before it have given it its start."""
 
     @property
-    def end(self) -> datetime:
-        return self.start + timedelta(seconds=self.length_s)
+    def is_ambiguous(self) -> bool:
+        """Whether it may still lie in either pass of the hour that is repeated in autumn."""
+        return len(self.reading.times_s) > 1 and not self.is_settled
 
     @property
-    def numbers(self) -> list[str]:
-        return _NUMBER.findall(self.recording.video.address)
+    def name(self) -> str:
+        return self.recording.name
+
+    @cached_property
+    def length_s(self) -> float:
+        return self.recording.duration_s or 0.0
+
+    @cached_property
+    def end_s(self) -> float:
+        return self.start_s + self.length_s
+
+    @cached_property
+    def path(self) -> str:
+        """Its address without what changes from file to file for a known reason."""
+        return _CHAPTER.sub(r"G*\g<take>", _FLAG.sub("", _TIME.join(self.reading.around)))
+
+    @cached_property
+    def pieces(self) -> list[str]:
+        """The path's text and numbers, in turn."""
+        return _NUMBER.split(self.path)
 
 
-def by_camera(recordings: Iterable[Recording], starts: Mapping[str, datetime | None]) -> list[list[File]]:
-    """Each camera's files of each station, in order. Those without a clock time or a length are left out.
+def in_order(files: Iterable[File]) -> list[File]:
+    return sorted(files, key=lambda file: (file.start_s, file.name))
 
-    One camera's files have addresses that differ only in their numbers, and never overlap in time.
+
+def grouped(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[list[Item]]:
+    groups = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return list(groups.values())
+
+
+def with_chapters_in_turn(files: Iterable[File]) -> list[File]:
+    """A GoPro gives each chapter of a long take the time at which the first began."""
+    placed = []
+    for take in grouped(files, lambda f: (f.path, f.recording.station) if _chapter(f) else f.name):
+        before = None
+        for file in sorted(take, key=_chapter):
+            if before is None:
+                is_guessed = _chapter(file) > 1 and not file.is_settled
+                file = replace(file, is_guessed=True) if is_guessed else file
+            elif abs(file.reading.times_s[0] - before.reading.times_s[0]) <= NAMES_ROUND_S:
+                absent = _chapter(file) - _chapter(before) - 1
+                file = replace(
+                    file,
+                    start_s=before.end_s + absent * before.length_s,
+                    is_guessed=before.is_guessed or absent != 0 or not before.length_s,
+                    is_settled=True,
+                )
+            placed.append(before := file)
+    return placed
+
+
+def may_lie_at(file: File, start_s: float) -> bool:
+    """Whether the file's own time allows this start."""
+    return start_s in file.reading.times_s or _chapter(file) > 1
+
+
+def _chapter(file: File) -> int:
+    """From 1; 0 for any other file. Early models name the first GOPR and the second GP01."""
+    if (named := _CHAPTER.search(file.recording.video.address.replace("\\", "/"))) is None:
+        return 0
+    return int(named["chapter"] or 0) + (named["kind"] in (None, "P"))
+
+
+def by_camera(files: Iterable[File]) -> list[list[File]]:
+    """Each camera's files of each station, in the order of their times.
+
+    One camera's files have paths that differ only in their numbers, or in the text after their time if they
+    follow each other. Files that were filmed at once are told apart by a number.
     """
-    files = [
-        File(recording, start, recording.duration_s)
-        for recording in recordings
-        if (start := starts[recording.name]) and recording.duration_s
-    ]
 
     def shape(file: File) -> Hashable:
-        address = file.recording.video.address
-        return file.recording.station, _NUMBER.sub("0", address), *_CAMERA.findall(address)
+        return file.recording.station, *file.pieces[::2], *_CAMERA.findall(file.path)
 
-    alike = _grouped(sorted(files, key=lambda file: (file.start, file.recording.name)), shape)
-    return [camera for files in alike for camera in _told_apart(files)]
+    def up_to_time(file: File) -> Hashable:
+        head, _, tail = file.path.rpartition(_TIME)
+        is_named_by_time = head and "/" not in tail
+        text = _NUMBER.sub("0", head) if is_named_by_time else shape(file)
+        return file.recording.station, text, *_CAMERA.findall(file.path)
+
+    cameras = []
+    for alike in grouped(in_order(files), up_to_time):
+        turns = [follows(a, b, NAMES_ROUND_S) for a, b in pairwise(alike) if shape(a) != shape(b)]
+        if turns and not _clashes(alike) and 2 * sum(turns) > len(turns):
+            cameras.append(alike)
+        else:
+            cameras += [camera for same in grouped(alike, shape) for camera in _told_apart(same)]
+    return cameras
+
+
+def camera_name(files: Sequence[File]) -> str:
+    """The path of a camera's files, with * for what changes."""
+    pieces = [
+        texts[0] if len(set(texts)) == 1 else "*" for texts in zip(*(f.pieces for f in files), strict=False)
+    ]
+    name = re.sub(r"\*([-_.]?\*)+", "*", "".join(pieces).replace(_TIME, "*"))
+    return f"{name} @ {station}" if (station := files[0].recording.station) else name
 
 
 def _told_apart(files: list[File]) -> list[list[File]]:
-    """Where files overlap, some number names the camera: the one that settles most with the fewest groups."""
-    overlaps = _overlaps(files)
-    if not overlaps:
+    """A number names the camera if it parts the files that clash, and keeps together those that follow."""
+    if not (clashes := _clashes(files)):
         return [files]
-    numbers = {file.recording.name: file.numbers for file in files}
-    ways = [
-        _grouped(files, lambda file, at=at: numbers[file.recording.name][at])  # type: ignore[misc]
-        for at in range(len(files[0].numbers))
-    ]
-    helpful = [way for way in ways if sum(map(_overlaps, way)) < overlaps]
-    best = min(helpful, key=len, default=[[file] for file in files])
-    return [camera for group in best for camera in _told_apart(group)]
+    seams = _seams(files)
+
+    def helps(groups: list[list[File]]) -> bool:
+        broken = seams - sum(map(_seams, groups))
+        return len(groups) > 1 and 2 * broken <= seams and clashes - sum(map(_clashes, groups)) > broken
+
+    ways = (
+        grouped(files, lambda file, at=at: file.pieces[at])  # type: ignore[misc]
+        for at in range(1, len(files[0].pieces), 2)
+    )
+    best = min(filter(helps, ways), key=len, default=None)
+    return [camera for group in best for camera in _told_apart(group)] if best else [files]
 
 
-def _overlaps(files: Sequence[File]) -> int:
-    return sum(before.end - after.start > FOLLOWS_WITHIN for before, after in pairwise(files))
+def _earliest_follower_s(file: File) -> float:
+    return file.end_s - max(_MOST_PRE_ROLL * file.length_s, NAMES_ROUND_S)
 
 
-def _grouped(files: Iterable[File], key: Callable[[File], Hashable]) -> list[list[File]]:
-    groups = defaultdict(list)
-    for file in files:
-        groups[key(file)].append(file)
-    return list(groups.values())
+def follows(before: File, after: File, within_s: float) -> bool:
+    return _earliest_follower_s(before) <= after.start_s <= before.end_s + within_s
+
+
+def _clashes(files: Sequence[File]) -> int:
+    return sum(after.start_s < _earliest_follower_s(before) for before, after in pairwise(files))
+
+
+def _seams(files: Sequence[File]) -> int:
+    """How many files have another that follows them. Each follows only one."""
+    starts_s, taken, count = [file.start_s for file in files], 0, 0
+    for number, file in sorted(enumerate(files), key=lambda pair: pair[1].end_s):
+        first = max(bisect_left(starts_s, _earliest_follower_s(file)), taken, number + 1)
+        if first < bisect_right(starts_s, file.end_s + FOLLOWS_WITHIN_S):
+            taken, count = first + 1, count + 1
+    return count

@@ -35,7 +35,8 @@ class JoinedRun(Run):
         for kind in pieces[0]:
             if kind == "steps":
                 parts = [
-                    piece[kind] + [first, first, 0, 0] for piece, first in zip(pieces, firsts, strict=True)
+                    np.minimum(p[kind], [n, n, np.inf, np.inf])[p[kind][:, 0] < n] + [first, first, 0, 0]
+                    for p, first, n in zip(pieces, firsts, lengths, strict=True)
                 ]
             else:  # a file's last frame may stand for less than a frame's time
                 parts = [p[kind].take(range(n), 0, mode="clip") for p, n in zip(pieces, lengths, strict=True)]

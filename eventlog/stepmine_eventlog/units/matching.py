@@ -3,12 +3,13 @@
 import heapq
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import chain, islice
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from stepmine_eventlog.names import caseless_key
@@ -54,8 +55,11 @@ class _Interval(NamedTuple):
     """A unit's row, or a case's place among the cases."""
 
 
-def match_units(cases: Iterable[CaseTime], units: Units) -> Matching:
-    """Give each case the one unit that was at its station at its time, where that is clear."""
+def match_units(cases: Iterable[CaseTime], units: Units, doubted: Container[str] = ()) -> Matching:
+    """Give each case the one unit that was at its station at its time, where that is clear.
+
+    It never is for the `doubted` cases, whose clock may be wrong.
+    """
     cases = list(cases)
     at_station: dict[str, list[_Interval]] = defaultdict(list)
     for number, (_, station, start, end) in enumerate(cases):
@@ -63,10 +67,7 @@ def match_units(cases: Iterable[CaseTime], units: Units) -> Matching:
             at_station[caseless_key(station or "")].append(
                 _Interval(start.timestamp(), end.timestamp(), number)
             )
-    starts, ends = (
-        (units.times[edge] - pd.Timestamp(0, tz="UTC")).dt.total_seconds().tolist()
-        for edge in ("start", "end")
-    )
+    starts, ends = in_seconds(units.times).T.tolist()
     keys = {name: caseless_key(name) for name in units.times["station"].unique()}
     built: dict[str, list[_Interval]] = defaultdict(list)
     for name, *unit in zip(units.times["station"].tolist(), starts, ends, units.times.index, strict=True):
@@ -78,6 +79,7 @@ def match_units(cases: Iterable[CaseTime], units: Units) -> Matching:
         shares |= _shares(sorted(stretches), sorted(pool))
     station_of = {case.key: station for station, stretches in at_station.items() for case in stretches}
     clear, unclear = _decide(shares, station_of)
+    unclear |= {number: (clear.pop(number),) for number in list(clear) if cases[number].case_id in doubted}
     matched = {cases[number].case_id: row for number, row in sorted(clear.items())}
     picked = units.columns.loc[list(matched.values())]
     return Matching(
@@ -89,6 +91,12 @@ def match_units(cases: Iterable[CaseTime], units: Units) -> Matching:
             for name, cells in picked.items()
         },
     )
+
+
+def in_seconds(times: pd.DataFrame) -> np.ndarray:
+    """A row for each unit, with its start and end in Unix time."""
+    epoch = pd.Timestamp(0, tz="UTC")
+    return np.column_stack([(times[edge] - epoch).dt.total_seconds() for edge in ("start", "end")])
 
 
 class _Share(NamedTuple):

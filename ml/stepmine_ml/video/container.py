@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any, BinaryIO, cast
 
@@ -79,7 +79,7 @@ def open_video(source: Source) -> Iterator[tuple[InputContainer, VideoStream]]:
 def _film(container: InputContainer) -> VideoStream | None:
     """The first track that is no cover picture or preview. Those are far shorter than the film."""
     tracks = [s for s in container.streams.video if not s.disposition & av.stream.Disposition.attached_pic]
-    lengths_s = [0 if s.frames == 1 else _stated_length_s(container, s) or 0 for s in tracks]
+    lengths_s = [0 if s.frames == 1 else stated_length_s(container, s) or 0 for s in tracks]
     return next(
         (s for s, length in zip(tracks, lengths_s, strict=True) if 2 * length >= max(lengths_s)), None
     )
@@ -104,8 +104,10 @@ def stated_start(container: InputContainer, stream: VideoStream) -> datetime | N
         started_at = datetime.fromisoformat(container.metadata.get("creation_time", "").partition(";")[0])
     except ValueError:
         return None
-    if started_at.year < 2000:  # a camera whose clock was never set
+    if started_at.replace(tzinfo=None) <= datetime(1970, 1, 1):  # a program that knew no time
         return None
+    if "com.android.version" in container.metadata:  # Android writes the time at which it closed the file
+        started_at -= timedelta(seconds=stated_length_s(container, stream) or 0)
     return started_at.replace(tzinfo=None) if _writes_local_time(container, stream) else started_at
 
 
@@ -123,13 +125,14 @@ def states_length(container: InputContainer) -> bool:
 
 def stated_end_s(container: InputContainer, stream: VideoStream) -> float | None:
     """The timestamp at which the header says that the picture ends."""
-    length_s = _stated_length_s(container, stream)
+    length_s = stated_length_s(container, stream)
     if length_s is None:
         return None
     return (stream.start_time or 0) * float(stream.time_base or 0) + length_s
 
 
-def _stated_length_s(container: InputContainer, stream: VideoStream) -> float | None:
+def stated_length_s(container: InputContainer, stream: VideoStream) -> float | None:
+    """How long the header says that the picture lasts."""
     tick_s = float(stream.time_base or 0)
     if container.format.name == "avi" and stream.frames:
         # The duration of a cut AVI is scaled down to the bytes that are left; its frame count is not.
