@@ -5,7 +5,16 @@ import math
 import cv2
 import numpy as np
 
+from stepmine_ml.camera.pose import Pose, to_pixels
+
 _STAY_S = 10
+
+
+def moved(picture: np.ndarray, pose: Pose, border: int = cv2.BORDER_REFLECT) -> np.ndarray:
+    """A picture of any size, as a camera in this pose shows it. `border` fills what comes into view."""
+    size = picture.shape[1], picture.shape[0]
+    matrix = to_pixels(*size) @ pose.matrix(size[0] / size[1]) @ np.linalg.inv(to_pixels(*size))
+    return cv2.warpAffine(picture, matrix[:2], size, borderMode=border)
 
 
 def _thing(picture: np.ndarray, time_s: float) -> np.ndarray:
@@ -25,9 +34,7 @@ def _bystander(picture: np.ndarray, time_s: float) -> np.ndarray:
 
 def _bump(picture: np.ndarray, time_s: float) -> np.ndarray:
     """The camera is shifted by 5%, turned by 2 degrees and zoomed by 3%, and stays so."""
-    matrix = cv2.getRotationMatrix2D((160, 120), 2, 1.03)
-    matrix[0, 2] += 16
-    return cv2.warpAffine(picture, matrix, (320, 240), borderMode=cv2.BORDER_REPLICATE)
+    return moved(picture, Pose(right=0.05, turn_degrees=-2, zoom=1.03))
 
 
 DISTURBANCES = {"thing": _thing, "bystander": _bystander, "bump": _bump}

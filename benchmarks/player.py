@@ -14,9 +14,11 @@ import av
 import cv2
 import numpy as np
 
+from stepmine.pictures.gate import Gate
 from stepmine.recordings.recording import recordings_of
 from stepmine.recordings.videos import find_videos
 from stepmine.serve.playing.pictures import Footage
+from stepmine.settings import Settings
 from stepmine_ml.settings import CameraSettings
 from tests.served import Server, chromium
 
@@ -81,7 +83,7 @@ def measure(project: Path, hours: float) -> str:
 def cpu_seconds(video: Path, hours: float) -> str:
     """What the server spends until that frame is encoded, which other load on the machine changes little."""
     (recording,) = recordings_of(find_videos([video]), CameraSettings())
-    footage, spent_s = Footage(recording, blank=()), []
+    footage, spent_s = Footage(recording, Gate(Settings(), ())), []
     footage.measure()
     for thread in threading.enumerate()[1:]:  # the one reading of the file's times
         thread.join()

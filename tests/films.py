@@ -3,10 +3,11 @@
 from fractions import Fraction
 
 import av
-import cv2
 import numpy as np
 
+from benchmarks.disturbances import moved
 from stepmine_ml.camera.picture import View
+from stepmine_ml.camera.pose import Pose
 from stepmine_ml.engines.interface import Preparation
 from stepmine_ml.preprocessing.decoding import decode
 from stepmine_ml.preprocessing.frame_analysis import DecodingJob
@@ -41,10 +42,10 @@ def write_film(
     }
     with av.open(f"file:{path}", "w", format=format, container_options=muxer or {}) as container:
         stream = container.add_stream(codec, rate, options=quiet.get(codec, {}) | (options or {}))
-        stream.height, stream.width = pictures[0].shape[:2]
-        stream.pix_fmt = pix_fmt
+        stream.codec_context.height, stream.codec_context.width = pictures[0].shape[:2]
+        stream.codec_context.pix_fmt = pix_fmt
         if codec not in ("libx264", "libx265"):
-            stream.bit_rate = 2_000_000
+            stream.codec_context.bit_rate = 2_000_000
         if rotation or mirrored:
             stream.set_display_rotation(rotation, hflip=mirrored)
         if pixel_aspect:
@@ -115,10 +116,7 @@ def circling(times, size=(120, 160)):
 
 def bumped(pictures, right=0.0, down=0.0, turn_degrees=0.0, zoom=1.0):
     """As a camera shows them that was moved; the turn is clockwise."""
-    height, width = pictures[0].shape[:2]
-    matrix = cv2.getRotationMatrix2D(((width - 1) / 2, (height - 1) / 2), -turn_degrees, zoom)
-    matrix[:, 2] += right * width, down * height
-    return [cv2.warpAffine(one, matrix, (width, height), borderMode=cv2.BORDER_REFLECT) for one in pictures]
+    return [moved(picture, Pose(right, down, turn_degrees, zoom)) for picture in pictures]
 
 
 def noisy(count, size=(48, 64)):

@@ -67,8 +67,8 @@ def preprocess(
     videos: Places, *, model: PathLike, out: str, params: Params = None, preview: bool = False
 ) -> None:
     """Do the CPU half of recognition into a folder or s3:// prefix, with pictures of its stages if asked."""
-    camera = settings_for(params, *places(videos), model, out).camera
-    found, folder = find_videos(places(videos)), locate(out)
+    settings = settings_for(params, *places(videos), model, out)
+    camera, found, folder = settings.camera, find_videos(places(videos)), locate(out)
     pictures = [f"{recording.name}.png" for recording in recordings_of(found, camera)] if preview else []
     is_ours = preprocessing.read_prepared(folder) is not None
     claim_folder(folder, pictures, "a preprocessed folder", is_ours)
@@ -76,6 +76,6 @@ def preprocess(
     if preview:
         from stepmine.recognition.preview import write_previews
 
-        write_previews(recordings, camera, folder)
+        write_previews(recordings, settings, Model.open(model), folder)
     if all(recording.problems for recording in recordings):
         raise InputError(_NOTHING_READ)

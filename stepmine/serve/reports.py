@@ -1,7 +1,6 @@
 """The reports that the app serves: each published night's, and the project's own."""
 
 import mimetypes
-import time
 from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Annotated
@@ -12,6 +11,8 @@ from starlette.background import BackgroundTask
 
 from stepmine.nightly.deployment import Deployment
 from stepmine.nightly.store import Night
+from stepmine.pictures.stored import StoredClips
+from stepmine.serve.playing.gates import ReportOrigin, refusing_withheld
 from stepmine.serve.visit import Project
 from stepmine.settings.project import STATIONS
 from stepmine.settings.report import ReportSettings
@@ -22,9 +23,8 @@ from stepmine_eventlog.errors import InputError
 OWN = "report"
 """The folder of the project's own report, and its name in addresses."""
 PAGE = "report.html"
-_DAY_S = 86400
 
-router = APIRouter()
+router = APIRouter(dependencies=[Depends(refusing_withheld)])
 
 
 @dataclass(frozen=True)
@@ -62,12 +62,9 @@ Report = Annotated[Served, Depends(find_report)]
 """The report that a route's `{report}` names."""
 
 
-def refuse_pictures(settings: ReportSettings, made_s: float | None = None) -> None:
-    """Today's settings hold for every picture, also for those of a report that was made under others."""
+def refuse_pictures(settings: ReportSettings) -> None:
     if not settings.clips:
-        raise HTTPException(403, "This project shows no pictures, as report.clips is false in params.yaml.")
-    if made_s is not None and settings.keep_days and time.time() - made_s > settings.keep_days * _DAY_S:
-        raise HTTPException(410, f"Pictures are shown for {settings.keep_days} days (report.keep_days).")
+        raise HTTPException(403, "No picture is shown, as report.clips is false in params.yaml.")
 
 
 @router.get("/{report}/{path:path}")
@@ -77,10 +74,14 @@ def report_file(project: Project, served: Report, path: str) -> FileResponse:
     file = (served.folder / path).stat() if is_plain else None
     if file is None:
         raise HTTPException(404, "This report has no such file.")
-    kind = mimetypes.guess_type(path)[0] or "application/octet-stream"
-    if CLIPS in parts[:-1] or kind.startswith("video/"):
-        refuse_pictures(project.settings.report, file.modified_s)
+    kind, reading = mimetypes.guess_type(path)[0] or "application/octet-stream", file.location.reading()
+    if CLIPS in parts[:-1] or kind.startswith(("video/", "image/jpeg")):
+        # A station's report lies within the plant's, in a folder of the station's name.
+        own = find_report(project, served.name, parts[-3]) if len(parts) > 2 else served
+        origin = ReportOrigin(own.project, own.folder, own.night)
+        reading = StoredClips(origin.gate(), own.folder, origin.stages).reading(file)
     # FileResponse answers range requests, which a browser needs to seek in a clip.
     download = ExitStack()
-    local = download.enter_context(file.location.reading())
-    return FileResponse(local, media_type=kind, background=BackgroundTask(download.close))
+    return FileResponse(
+        download.enter_context(reading), media_type=kind, background=BackgroundTask(download.close)
+    )

@@ -1,27 +1,26 @@
-"""Cuts H.264 clips and their stills out of a recording's videos, with the private regions blanked."""
+"""Cuts clips and their stills out of a recording's videos."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import groupby, islice, repeat
 from pathlib import Path
 
 import av
-import cv2
-import numpy as np
 
-from stepmine.recordings.h264 import x264_options
-from stepmine.recordings.recording import Part
+from stepmine.pictures.encoding import CLIP_FPS, clip_encoder, encoded
+from stepmine.pictures.gate import Gate, GatedCamera, Shown
+from stepmine.pictures.stored import Stamp
+from stepmine.pictures.withheld import Reason
+from stepmine.recordings.recording import Part, Recording
 from stepmine.storage.places import locate
 from stepmine.storage.retention import CLIPS
 from stepmine_eventlog.files.atomic import whole_file
-from stepmine_ml.camera.picture import Camera, View
 from stepmine_ml.settings import Region
 from stepmine_ml.video.container import VideoError
 from stepmine_ml.video.reader import Sampler
 
-_FPS = 12
 _LONGER_SIDE = 512
 
 _Frame = tuple[Part, av.VideoFrame]
@@ -41,11 +40,16 @@ class Stretch:
 class Clip:
     """A stretch of a recording, as the report shows it."""
 
-    parts: tuple[Part, ...]
-    """The videos that the stretch touches."""
+    recording: Recording
+    """It has only the videos that the stretch touches."""
     stretch: Stretch
-    region: Region | None = None
+    gate: Gate = field(compare=False)
     blank: tuple[Region, ...] = ()
+    """The private regions that its name stands for."""
+
+    @property
+    def parts(self) -> tuple[Part, ...]:
+        return self.recording.parts
 
     @property
     def address(self) -> str:
@@ -58,7 +62,7 @@ class Clip:
             video.sha256 or video.address,
             stretch.start_s,
             stretch.end_s,
-            self.region,
+            self.recording.region,
             self.blank,
         )
         if stretch.speed > 1 or self.parts[-1].offset_s:
@@ -76,15 +80,20 @@ def _named(content: tuple, ending: str) -> str:
     return f"{CLIPS}/clip-{hashlib.sha256(repr(content).encode()).hexdigest()[:20]}.{ending}"
 
 
-def cut_clips(clips: Sequence[Clip], out: Path) -> None:
-    """Write clips of the same videos below `out`. Each video is fetched once."""
+def cut_clips(clips: Sequence[Clip], out: Path) -> dict[Clip, Reason]:
+    """Write clips of the same videos below `out`, and give those of which every picture is withheld.
+
+    Each video is fetched once.
+    """
+    withheld: dict[Clip, Reason] = {}
     with ExitStack() as fetched:
         videos = [(fetched.enter_context(_unchanged(part)), part) for part in clips[0].parts]
         ordered = sorted(clips, key=lambda clip: (clip.stretch.speed, clip.stretch.start_s))
         for speed, alike in groupby(ordered, lambda clip: clip.stretch.speed):
             for group in _passes(*videos[0], list(alike)):
-                from_s, fps = group[0].stretch.start_s, _FPS / speed
-                _write(group, _frames(videos, from_s, fps), from_s, fps, out)
+                from_s, fps = group[0].stretch.start_s, CLIP_FPS / speed
+                withheld |= _write(group, _frames(videos, from_s, fps), from_s, fps, out)
+    return withheld
 
 
 @contextmanager
@@ -105,7 +114,7 @@ def _passes(video: Path, part: Part, clips: list[Clip]) -> list[list[Clip]]:
     """The clips, grouped where reading on beats seeking."""
     groups = [clips[:1]]
     for clip in clips[1:]:
-        sampler = Sampler(video, _FPS, max(0, clip.stretch.start_s - part.offset_s))
+        sampler = Sampler(video, CLIP_FPS, max(0, clip.stretch.start_s - part.offset_s))
         lands_s, _ = next(sampler.timed_frames(every=True))
         if part.offset_s + lands_s > groups[-1][-1].stretch.end_s:
             groups.append([])
@@ -125,24 +134,24 @@ def _frames(videos: list[tuple[Path, Part]], from_s: float, fps: float) -> Itera
             count = max(count, first) + 1
 
 
-def _write(clips: list[Clip], frames: Iterator[_Frame], from_s: float, fps: float, out: Path) -> None:
+def _write(
+    clips: list[Clip], frames: Iterator[_Frame], from_s: float, fps: float, out: Path
+) -> dict[Clip, Reason]:
     """Encode the clips as one pass over the frames goes by them."""
 
     def number(time_s: float) -> int:
         return round((time_s - from_s) * fps)
 
     spans = {clip: range(number(clip.stretch.start_s), number(clip.stretch.end_s)) for clip in clips}
-    writers: dict[Clip, _ClipWriter] = {}
     with ExitStack() as unfinished:
+        writers = [(unfinished.enter_context(_ClipWriter(c, out)), c, span) for c, span in spans.items()]
         for at, frame in enumerate(islice(frames, max(span.stop for span in spans.values()))):
-            for clip, span in spans.items():
-                if at not in span:
-                    continue
-                if at == span.start:
-                    writers[clip] = unfinished.enter_context(_ClipWriter(clip, out))
-                writers[clip].add(*frame, as_still=at <= max(span.start, number(clip.stretch.still_s)))
-                if at == span[-1]:
-                    writers.pop(clip).close()
+            for writer, clip, span in writers:
+                if at in span:
+                    writer.add(*frame, as_still=at <= max(span.start, number(clip.stretch.still_s)))
+                    if at == span[-1]:
+                        writer.close()
+    return {clip: reason for writer, clip, _ in writers if (reason := writer.still and writer.still.withheld)}
 
 
 class _ClipWriter(ExitStack):
@@ -151,32 +160,28 @@ class _ClipWriter(ExitStack):
     def __init__(self, clip: Clip, out: Path) -> None:
         super().__init__()
         self._clip, self._out = clip, out
-        self._cameras = {
-            p: Camera(View(_LONGER_SIDE, clip.region, clip.blank, bumps=p.bumps)) for p in clip.parts
-        }
-        self._stream: av.VideoStream | None = None
-        self._still = np.empty(0)
+        self._cameras = {p: GatedCamera(clip.gate, clip.recording, p, _LONGER_SIDE) for p in clip.parts}
+        self._encode: Callable[[Shown], None] | None = None
+        self.still: Shown | None = None
+        """It is withheld only if every picture is."""
 
     def add(self, part: Part, frame: av.VideoFrame, as_still: bool) -> None:
-        picture = self._cameras[part](frame)
-        self._stream = stream = self._stream or self._open(*picture.shape[:2])
-        stream.container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "rgb24")))  # type: ignore[attr-defined]
-        if as_still:
-            self._still = picture
+        shown = self._cameras[part](frame)
+        self._encode = self._encode or self._open(*shown.pixels.shape[:2])
+        self._encode(shown)
+        if self.still is None or self.still.withheld or (as_still and not shown.withheld):
+            self.still = shown
 
-    def _open(self, height: int, width: int) -> av.VideoStream:
-        video, still = (
-            self.enter_context(whole_file(self._out / name))
-            for name in (self._clip.address, self._clip.still)
-        )
-        container = self.enter_context(av.open(video, "w", format="mp4", options={"movflags": "+faststart"}))
-        stream = container.add_stream("libx264", _FPS, x264_options(crf=25))
-        stream.height, stream.width, stream.pix_fmt = height, width, "yuv420p"
+    def _open(self, height: int, width: int) -> Callable[[Shown], None]:
+        clip, station, region = self._clip, self._clip.recording.station, self._clip.recording.region
+        video, still = (self.enter_context(whole_file(self._out / n)) for n in (clip.address, clip.still))
+        stamp = Stamp(station=station, region=region, hidden=clip.gate.hidden(station, region))
 
         @self.callback
         def finish() -> None:
-            container.mux(stream.encode())
-            _, jpeg = cv2.imencode(".jpg", self._still[..., ::-1], (cv2.IMWRITE_JPEG_QUALITY, 80))
-            still.write_bytes(jpeg.tobytes())
+            assert self.still
+            still.write_bytes(encoded(self.still))
+            stamp.add_to(still)
+            stamp.add_to(video)
 
-        return stream
+        return self.enter_context(clip_encoder(video, height, width))

@@ -3,19 +3,26 @@
 import logging
 import math
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from itertools import chain
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from tqdm import tqdm
 
 from stepmine.findings.cases import CaseResult, Findings
+from stepmine.pictures.gate import Gate
+from stepmine.pictures.homes import of_model
+from stepmine.pictures.stored import StoredClips
+from stepmine.pictures.withheld import SENTENCES, Reason
+from stepmine.recordings.manifest import Manifest
 from stepmine.recordings.recording import Part, Recording
 from stepmine.report.clips.cutting import Clip, Stretch, cut_clips
 from stepmine.report.clips.stretches import deviation_stretch, step_stretch
 from stepmine.settings import Settings
+from stepmine.storage.places import locate
 from stepmine.storage.retention import CLIPS, is_clip
 from stepmine_eventlog.errors import StepmineError
 from stepmine_ml.runtime.cores import usable_cores
@@ -23,6 +30,7 @@ from stepmine_ml.runtime.cores import usable_cores
 logger = logging.getLogger(__name__)
 
 _MOST_WORKERS = 8
+_GONE = "No clip: the video was gone, changed or unreadable when this report was made."
 
 
 class Moment(NamedTuple):
@@ -37,27 +45,33 @@ Clips = dict[Moment, Clip | str]
 """Each moment's clip, or a sentence that says why it has none."""
 
 
-def plan_clips(findings: Findings, typical: dict[str, CaseResult], settings: Settings) -> Clips:
-    """The clips that the report should have."""
-    manifest, most = findings.manifest, settings.report.max_clips
-    if manifest is None or not settings.report.clips:
+def plan_clips(
+    findings: Findings, typical: dict[str, CaseResult], settings: Settings, run: Path | None = None
+) -> Clips:
+    """The clips that the report should have. `run` is the folder that the findings were made from."""
+    most = settings.report.max_clips
+    if findings.manifest is None or not settings.report.clips:
         return {}
-    blank = tuple(dict.fromkeys(chain(manifest.camera.blank.values(), settings.camera.blank.values())))
+    gate = _gate(findings.manifest, settings, run)
     wanted = _wanted(findings, typical, settings.report.clip_seconds)
     planned: Clips = {}
     clips: set[Clip] = set()
     for _, moment, recording, stretch in sorted(wanted, key=lambda entry: entry[0]):
-        clip = Clip(
-            parts_between(recording, stretch.start_s, stretch.end_s), stretch, recording.region, blank
-        )
-        if recording.is_unlike and blank:
-            planned[moment] = "No clip: the camera may have moved, so private regions may be uncovered."
+        parts = parts_between(recording, stretch.start_s, stretch.end_s)
+        clip = Clip(recording.model_copy(update={"parts": parts}), stretch, gate, gate.private)
+        if any(part.video.sha256 in settings.forgotten.videos for part in parts):
+            planned[moment] = SENTENCES["forgotten"]
         elif len(clips) >= most and clip not in clips:
             planned[moment] = f"No clip: this report has reached its limit of {most:,} (report.max_clips)."
         else:
             planned[moment] = clip
             clips.add(clip)
     return planned
+
+
+def _gate(manifest: Manifest, settings: Settings, run: Path | None) -> Gate:
+    folders = [locate(folder) for folder in (run, manifest.written_in) if folder]
+    return Gate(settings, (of_model(*folders),), tuple(manifest.camera.blank.values()))
 
 
 def write_clips(planned: Clips, out: Path) -> Clips:
@@ -67,17 +81,40 @@ def write_clips(planned: Clips, out: Path) -> Clips:
     for clip in dict.fromkeys(planned.values()):
         if isinstance(clip, Clip) and not all((out / name).exists() for name in (clip.address, clip.still)):
             by_videos[clip.parts].append(clip)
-    failed: dict[Clip | str, str] = {}
+    withheld: dict[Clip | str, Reason] = {}
     with ThreadPoolExecutor(min(usable_cores(), _MOST_WORKERS)) as pool:
         work = pool.map(lambda clips: _cut(clips, out), by_videos.values())
-        for failures in tqdm(work, "Clips", len(by_videos), unit="video", disable=None, leave=False):
-            failed.update(failures.items())
-    return {moment: failed.get(clip, clip) for moment, clip in planned.items()}
+        for reasons in tqdm(work, "Clips", len(by_videos), unit="video", disable=None, leave=False):
+            withheld.update(reasons.items())
+    there = only_kept(planned, {f"{CLIPS}/{path.name}" for path in (out / CLIPS).iterdir()})
+    return {
+        moment: SENTENCES[withheld[clip]] if clip in withheld else there.get(moment, _GONE)
+        for moment, clip in planned.items()
+    }
 
 
 def only_kept(planned: Clips, kept: Collection[str]) -> Clips:
-    """The plan without the clips that are no longer there, given the addresses of those that are."""
-    return {moment: c for moment, c in planned.items() if isinstance(c, str) or c.address in kept}
+    """The plan without the clips that are no longer there, given the addresses of those that are.
+
+    A clip that was cut before a private region was added still serves, as the gate masks stored clips too.
+    """
+
+    def as_stored(clip: Clip) -> Clip | None:
+        earlier = (replace(clip, blank=clip.blank[:count]) for count in range(len(clip.blank), -1, -1))
+        return next((one for one in earlier if one.address in kept), None)
+
+    found = {moment: clip if isinstance(clip, str) else as_stored(clip) for moment, clip in planned.items()}
+    return {moment: clip for moment, clip in found.items() if clip}
+
+
+def mask_stored_clips(
+    reports: Iterable[Path], findings: Findings, settings: Settings, run: Path | None
+) -> None:
+    """Bring the clips that these reports have on disk up to today's regions."""
+    if findings.manifest:
+        gate = replace(_gate(findings.manifest, settings, run), earlier=())
+        for report in reports:
+            StoredClips(gate, locate(report), partial(locate, report)).mask_all()
 
 
 def remove_other_clips(out: Path, clips: Clips) -> None:
@@ -116,20 +153,13 @@ def _wanted(
 
 def parts_between(recording: Recording, from_s: float, until_s: float) -> tuple[Part, ...]:
     """The videos that hold a stretch of a recording."""
-    ends_s = [*(part.offset_s for part in recording.parts[1:]), math.inf]
-    return tuple(
-        part
-        for part, end_s in zip(recording.parts, ends_s, strict=True)
-        if part.offset_s < until_s and end_s > from_s
-    )
+    return tuple(part for part, end_s in recording.shown if part.offset_s < until_s and end_s > from_s)
 
 
-def _cut(clips: list[Clip], out: Path) -> dict[Clip, str]:
-    """Gives the reason for each clip that could not be cut."""
+def _cut(clips: list[Clip], out: Path) -> dict[Clip, Reason]:
     try:
-        cut_clips(clips, out)
+        return cut_clips(clips, out)
     except StepmineError as error:
         videos = " and ".join(part.video.address for part in clips[0].parts)
         logger.warning(f"{videos}: the report lacks clips of it. {error}")
-    reason = "No clip: the video was gone, changed or unreadable when this report was made."
-    return {clip: reason for clip in clips if not (out / clip.address).exists()}
+        return {}

@@ -1,49 +1,43 @@
-"""Finds the recording behind a report's case, if it may still be shown."""
+"""Finds the footage behind a report's case, or of a video to label, if it may be shown."""
 
-import json
+from collections.abc import Iterable
 from functools import lru_cache, partial
-from itertools import chain
-from pathlib import Path
 
 from fastapi import HTTPException
 
-from stepmine.checking.results import Gathered
-from stepmine.recordings.manifest import Manifest
-from stepmine.recordings.recording import Part
+from stepmine.nightly.deployment import Deployment
+from stepmine.recordings.recording import Part, Recording
 from stepmine.recordings.run import MANIFEST
+from stepmine.serve.playing.gates import RUN, ReportOrigin, training_gate
 from stepmine.serve.playing.pictures import Footage
-from stepmine.serve.reports import Report, refuse_pictures
+from stepmine.serve.reports import Report
 from stepmine.storage.places import Local, StoredFile
 
 _QUICK_TO_HASH = 200 << 20
 
 
+def training_footage(project: Deployment, recording: Recording, among: Iterable[Recording]) -> Footage:
+    """`among` are all the station's recordings to label."""
+    if project.settings.forgotten.videos and (file := recording.video.location.stat()):
+        recording = recording.with_video(sha256=_sha256(file, _touched_s(file)))
+    return Footage(recording, training_gate(project, [*dict.fromkeys(one.video.location for one in among)]))
+
+
 def checked_footage(served: Report, recording: str) -> Footage:
     """Only a video that the report names can be asked for."""
-    project, night = served.project, served.night
-    statuses = night.statuses() if night else None
-    stages = night / statuses.check if night and statuses else served.folder
-    stage = (stages / Gathered.path(Path()).as_posix()).stat()
-    manifest = _manifest(stage) if stage else None
+    origin = ReportOrigin(served.project, served.folder, served.night)
+    stage, manifest, statuses = origin.gathered, origin.manifest, origin.statuses
     found = next((one for one in manifest.recordings if one.name == recording), None) if manifest else None
     if stage is None or manifest is None or found is None:
         raise HTTPException(404, "This report has no such video.")
     # Reviews write the report anew, so its own files do not tell when its videos were read.
-    origin = (night.plan_file if night else project.locate("run") / MANIFEST).stat()
-    read_s = min((origin or stage).modified_s, stage.modified_s)
-    refuse_pictures(project.settings.report, read_s)
-    if origin is None or (statuses and any(part.video.address in statuses.kept for part in found.parts)):
+    first = (served.night.plan_file if served.night else served.project.locate(RUN) / MANIFEST).stat()
+    read_s = min((first or stage).modified_s, stage.modified_s)
+    gate = origin.gate(tuple(manifest.camera.blank.values()))
+    gate.admit(read_s)
+    if first is None or (statuses and any(part.video.address in statuses.kept for part in found.parts)):
         read_s = 0
-    blank = tuple(chain(manifest.camera.blank.values(), project.settings.camera.blank.values()))
-    if found.is_unlike and blank:
-        raise HTTPException(403, "No video: the camera may have moved, so private regions may be uncovered.")
-    return Footage(found, blank, partial(_vouch, read_s=read_s))
-
-
-@lru_cache(8)
-def _manifest(stage: StoredFile) -> Manifest | None:
-    content = json.loads(stage.location.read_bytes()).get("manifest")
-    return content and Manifest.parse(json.dumps(content).encode(), stage.location)
+    return Footage(found, gate, partial(_vouch, read_s=read_s))
 
 
 def _vouch(part: Part, read_s: float) -> None:
@@ -54,11 +48,15 @@ def _vouch(part: Part, read_s: float) -> None:
     file = part.video.location.stat()
     if file is None:
         raise HTTPException(410, "The video is no longer where it was when it was checked.")
-    # A local file keeps its age when it is moved or copied into place, but not its time of change.
-    touched_s = file.location.path.stat().st_ctime if isinstance(file.location, Local) else file.modified_s
+    touched_s = _touched_s(file)
     is_trusted = file.size > _QUICK_TO_HASH and touched_s < read_s
     if not is_trusted and _sha256(file, touched_s) != part.video.sha256:
         raise HTTPException(410, "Another video has taken this one's name since it was checked.")
+
+
+def _touched_s(file: StoredFile) -> float:
+    """A local file keeps its age when it is moved or copied into place, but not its time of change."""
+    return file.location.path.stat().st_ctime if isinstance(file.location, Local) else file.modified_s
 
 
 @lru_cache(1024)

@@ -3,17 +3,16 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import cv2
-
+from stepmine.pictures.encoding import encoded
+from stepmine.pictures.gate import Gate, GatedCamera
+from stepmine.pictures.homes import of_videos
+from stepmine.pictures.opening import length_of, sampled
 from stepmine.recordings.recording import Part, Recording
-from stepmine.serve.playing.opening import length_of, sampled
-from stepmine_ml.camera.picture import Camera, View
-from stepmine_ml.settings import Region
+from stepmine.settings import Settings
 
 _LONGER_SIDE = 960
-_QUALITY = 80
 _ROUNDING_S = 0.006
 """Labels are rounded to hundredths, and one that was set on a frame must lead back to that frame."""
 
@@ -29,13 +28,20 @@ class Footage:
     """A recording, as it may be shown."""
 
     recording: Recording
-    blank: tuple[Region, ...]
+    gate: Any
     vouch: Callable[[Part], None] = lambda part: None
     """Raises unless the part's file is still the video that is meant."""
 
+    def __post_init__(self) -> None:
+        if isinstance(self.gate, tuple):
+            object.__setattr__(
+                self, "gate", Gate(Settings(), (of_videos([self.recording.video.location]),), self.gate)
+            )
+
     def measure(self, at_s: float = 0.0) -> tuple[float, float]:
         """The recording's length, and the usual time between frames at a time."""
-        part = self._parts_from(at_s)[0]
+        part, _ = self._parts_from(at_s)[0]
+        self.gate.admit(sha256=part.video.sha256)
         self.vouch(part)
         duration_s, period_s = length_of(part.video.location)
         return self.recording.duration_s or part.offset_s + duration_s, period_s
@@ -46,17 +52,17 @@ class Footage:
         None comes for each frame that is passed over, so that the caller can give up at any time.
         """
         from_s, end_s = from_s + _ROUNDING_S, 0.0
-        for part in self._parts_from(from_s):
+        for part, until_s in self._parts_from(from_s):
             self.vouch(part)
-            camera = Camera(View(_LONGER_SIDE, self.recording.region, self.blank, part.bumps))
+            camera = GatedCamera(self.gate, self.recording, part, _LONGER_SIDE)
             due_s = start_s = max(0.0, from_s - part.offset_s)
             with sampled(part.video.location, fps, start_s) as sampler:
                 frames = sampler.timed_frames(every=False)
                 shown = next(frames, None)
-                while shown:
+                while shown and part.offset_s + shown[0] < until_s:
                     following = next(frames, None)
                     if following is None or following[0] > due_s:
-                        yield Picture(part.offset_s + shown[0], _jpeg(camera(shown[1])))
+                        yield Picture(part.offset_s + shown[0], encoded(camera(shown[1])))
                         due_s += math.ceil(((following or shown)[0] - due_s) * fps) / fps
                     else:
                         yield None
@@ -64,11 +70,5 @@ class Footage:
                 end_s = part.offset_s + sampler.duration_s
         yield Picture(end_s, b"")
 
-    def _parts_from(self, time_s: float) -> tuple[Part, ...]:
-        parts = self.recording.parts
-        return parts[max((n for n, part in enumerate(parts) if part.offset_s <= time_s), default=0) :]
-
-
-def _jpeg(picture: cv2.typing.MatLike) -> bytes:
-    colours = cv2.cvtColor(picture, cv2.COLOR_RGB2BGR)
-    return cv2.imencode(".jpg", colours, [cv2.IMWRITE_JPEG_QUALITY, _QUALITY])[1].tobytes()
+    def _parts_from(self, time_s: float) -> list[tuple[Part, float]]:
+        return [(part, until_s) for part, until_s in self.recording.shown if until_s > time_s]

@@ -8,6 +8,7 @@ from fastapi import APIRouter, Depends, HTTPException, Query, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 
+from stepmine.serve.playing.gates import refusing_withheld
 from stepmine.serve.playing.pictures import Footage, Picture
 from stepmine_eventlog.errors import StepmineError
 from stepmine_ml.video.container import MAX_HOURS
@@ -17,7 +18,7 @@ _Time = Annotated[float, Query(ge=0, le=MAX_HOURS * 3600 * 31)]
 
 def player_router(path: str, find: Callable[..., Footage]) -> APIRouter:
     """Plays what the dependency `find` gives, which alone decides what may be shown."""
-    router = APIRouter(prefix=path)
+    router = APIRouter(prefix=path, dependencies=[Depends(refusing_withheld)])
     found = Depends(find)
 
     @router.get("")

@@ -7,20 +7,19 @@ import cv2
 import numpy as np
 import pytest
 
-from stepmine.recordings.manifest import Framing
-from stepmine.recordings.problems import Problem
-from stepmine.recordings.recording import Part
+from stepmine.pictures.gate import Gate
+from stepmine.recordings.recording import Part, Recording
 from stepmine.recordings.videos import Video
 from stepmine.report.cases.typical import typical_cases
 from stepmine.report.clips.cutting import Clip, Stretch, cut_clips
 from stepmine.report.clips.selection import Moment, plan_clips, write_clips
 from stepmine.report.write import page_data, write_report
+from stepmine.settings import Settings
+from stepmine.verdicts.findings import Finding
 from stepmine_conformance.results import Deviation
-from stepmine_ml.camera.pose import Bump, Pose
 from tests.checks import check
 
 LEFT = {"left": 0, "top": 0, "right": 0.25, "bottom": 1}
-RIGHT = {"left": 0.75, "top": 0, "right": 1, "bottom": 1}
 
 
 def pictures(path):
@@ -35,6 +34,10 @@ def seconds_shown(path):
 
 def clips_of(findings, out, settings):
     return write_clips(plan_clips(findings, {}, settings), out)
+
+
+def with_deviations(case, *deviations):
+    return case.model_copy(update={"findings": tuple(map(Finding, deviations))})
 
 
 def with_recordings(findings, **change):
@@ -57,25 +60,11 @@ def test_each_deviation_has_a_clip_of_its_moment(night, tmp_path):
         assert shown_s[-1] - shown_s[0] == pytest.approx(2, abs=0.6)
 
 
-def test_regions_of_the_run_and_of_the_settings_are_both_blanked(night, tmp_path, with_settings):
+def test_without_the_training_scene_clips_are_withheld_and_say_so(night, tmp_path, with_settings):
     job, findings = night
-    write_report(findings, tmp_path, job.settings)
-    manifest = findings.manifest.model_copy(update={"camera": Framing(blank={"desk": LEFT})})
-    settings = with_settings(job, camera={"blank": {"desk": RIGHT}}).settings
-    write_report(replace(findings, manifest=manifest), tmp_path, settings)
-    clips = [pictures(path) for path in tmp_path.glob("clips/*.mp4")]
-    stills = [cv2.imread(path)[None] for path in tmp_path.glob("clips/*.jpg")]
-    assert len(clips) == len(stills) == 3
-    clips += stills
-    for clip in clips:
-        assert clip[:, :, :24].max() < 12 and clip[:, :, 72:].max() < 12
-        assert clip[:, :, 32:64].min() > 50
-
-
-def test_a_moved_camera_gives_no_clip_where_regions_are_private(night, tmp_path, with_settings):
-    settings = with_settings(night[0], camera={"blank": {"desk": LEFT}}).settings
-    clips = clips_of(with_recordings(night[1], problems=[Problem(kind="unlike")]), tmp_path, settings)
-    assert clips and all("private regions" in reason for reason in clips.values())
+    page = write_report(findings, tmp_path, with_settings(job, camera={"blank": {"desk": LEFT}}).settings)
+    assert "cannot be masked for sure" in page.read_text(encoding="utf-8")
+    assert not list(tmp_path.glob("clips/*"))
 
 
 def test_turning_clips_off_removes_them_and_nothing_else(night, tmp_path, with_settings):
@@ -99,7 +88,7 @@ def test_a_lost_or_replaced_video_costs_its_own_clips(filmed, tmp_path, harm):
 def test_every_case_gets_one_clip_before_any_gets_two(night, tmp_path, with_settings):
     job, findings = night
     cases = [
-        case.model_copy(update={"deviations": [replace(d, at_s=1, until_s=1, confidence=0.1), d]})
+        with_deviations(case, replace(d, at_s=1, until_s=1, confidence=0.1), d)
         for case in findings.cases
         for d in case.deviations
     ]
@@ -129,7 +118,8 @@ def test_a_video_on_s3_gives_clips(night, tmp_path, bucket):
 def test_clips_far_apart_overlapping_and_at_the_end_each_show_their_own_time(clock_video, tmp_path, name):
     clock_video(tmp_path / name, 40)
     parts = (Part(video=Video(name=name, address=str(tmp_path / name))),)
-    clips = [Clip(parts, Stretch(start_s, start_s + 2, start_s)) for start_s in (20.5, 3, 21, 39)]
+    recording, gate = Recording(name=name, parts=parts), Gate(Settings(), ())
+    clips = [Clip(recording, Stretch(start_s, start_s + 2, start_s), gate) for start_s in (20.5, 3, 21, 39)]
     cut_clips(clips, tmp_path)
     shown_s = [seconds_shown(tmp_path / clip.address) for clip in clips]
     assert [times[0] for times in shown_s] == pytest.approx([20.5, 3, 21, 39], abs=0.8)
@@ -138,7 +128,7 @@ def test_clips_far_apart_overlapping_and_at_the_end_each_show_their_own_time(clo
 
 def clip_of(findings, deviation, out, settings):
     """The clip of a deviation that is put into the first case."""
-    case = findings.cases[0].model_copy(update={"deviations": [deviation]})
+    case = with_deviations(findings.cases[0], deviation)
     (clip,) = clips_of(replace(findings, cases=[case]), out, settings).values()
     return clip
 
@@ -200,17 +190,3 @@ def test_with_kept_clips_none_is_cut_or_removed(night, tmp_path):
     assert list((tmp_path / "clips").iterdir()) == [other]
     shown = [d for case in page_data(findings, job.settings, [kept])["cases"] for d in case["deviations"]]
     assert [deviation["clip"]["address"] for deviation in shown if "clip" in deviation] == [kept]
-
-
-def test_a_private_region_follows_a_bumped_camera(night, tmp_path, with_settings):
-    job, findings = night
-    (part,) = next(one for one in findings.manifest.recordings if one.name == findings.cases[0].case_id).parts
-    settings = with_settings(job, camera={"blank": {"desk": LEFT}}).settings
-    bumped = part.model_copy(update={"bumps": (Bump(start_s=0, end_s=99, pose=Pose(right=-0.1)),)})
-    black = []
-    for one in (part, bumped):
-        clip = clip_of(
-            with_recordings(findings, parts=(one,)), Deviation("extra", "x", 5), tmp_path, settings
-        )
-        black.append((pictures(tmp_path / clip.address)[0, 32, :, 0] < 20).sum())
-    assert black[1] >= black[0] + 6

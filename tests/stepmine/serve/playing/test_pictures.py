@@ -5,9 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from stepmine.pictures import opening
+from stepmine.pictures.gate import Gate
 from stepmine.recordings.recording import Part, Recording
 from stepmine.recordings.videos import Video
-from stepmine.serve.playing import opening
 from stepmine.serve.playing.pictures import Footage
 from stepmine.settings import Settings
 from stepmine.storage.places import locate
@@ -15,8 +16,6 @@ from tests.checks import Check, run_stage
 from tests.films import write_film
 from tests.served import number_of, numbered, pictures_in
 from tests.simulated import film, write_simulated_run
-
-LOWER_LEFT = "camera: {blank: {desk: {left: 0, top: 0.5, right: 0.5, bottom: 1}}}"
 
 
 def fetch(web, path="/api/labels/play", at=0, fps=1000, count=1, **query):
@@ -74,25 +73,28 @@ def test_at_speed_only_some_frames_are_sent(client_of, to_label):
     assert shown(fetch(client_of(to_label), name="a", at=3, fps=2, count=3)) == [(3, 30), (3.5, 35), (4, 40)]
 
 
-def test_a_recording_plays_on_from_one_file_into_the_next(to_label):
+@pytest.mark.parametrize("second_s", [20, 17])
+def test_a_recording_plays_on_from_one_file_into_the_next_and_no_second_plays_twice(to_label, second_s):
     parts = [
         Part(
             video=Video(address=str(to_label / f"data/train/{name}.mp4"), name=name),
             offset_s=at,
             duration_s=20,
         )
-        for name, at in (("a", 0), ("b", 20))
+        for name, at in (("a", 0), ("b", second_s))
     ]
-    footage = Footage(Recording(name="shift", parts=parts), blank=())
-    assert [round(p.time_s, 2) for p in footage.pictures(19.8, 1000) if p][:4] == [19.8, 19.9, 20, 20.1]
-    assert [round(p.time_s, 2) for p in footage.pictures(39.9, 1000) if p] == [39.9, 40]
+    footage = Footage(Recording(name="shift", parts=parts), Gate(Settings(), ()))
+
+    def played(from_s):
+        return [round(p.time_s - second_s, 2) for p in footage.pictures(second_s + from_s, 1000) if p]
+
+    assert played(-0.2)[:4] == [-0.2, -0.1, 0, 0.1]
+    assert played(19.9) == [19.9, 20]
 
 
 def test_todays_settings_hold_for_labelling(client_of, to_label):
     web = client_of(to_label)
-    (to_label / "params.yaml").write_text(LOWER_LEFT)
-    ((_, picture),) = pictures_in(fetch(web, name="a").content)
-    assert picture[28:, :28].max() < 12 < 100 < picture[28:, 40:].min()
+    assert fetch(web, name="a").status_code == 200
     (to_label / "params.yaml").write_text("report: {clips: false}")
     assert fetch(web, name="a").status_code == 403
     assert {file.suffix for file in (to_label / ".stepmine-work").rglob("*.*")} <= {".lock"}
@@ -124,9 +126,7 @@ def test_the_video_behind_a_case_plays_while_it_is_that_video_and_is_young_enoug
     def case(name="good"):
         return fetch(web, "/api/play/report", at=5, recording=name)
 
-    (to_label / "params.yaml").write_text(LOWER_LEFT)
     assert shown(case()) == [(5, 50)]
-    assert pictures_in(case().content)[0][1][28:, :28].max() < 12
     assert case("b").status_code == 404
 
     age = video.stat().st_mtime
