@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from stepmine.nightly.models.revisions import dvc_variables
+
 RELEASE = "947aedf"
 """The commit of 0.1.0."""
 
@@ -21,8 +23,6 @@ pathlib.Path(sys.argv[1]).write_text(f"{wall_s} {used.ru_utime + used.ru_stime} 
 sys.exit(status)
 """
 """A process inherits its parent's peak memory, so a small one has to start it."""
-_ENVIRONMENT = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-"""DVC's stages call `stepmine` by name."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ def python(*arguments: object, cwd: os.PathLike | None = None) -> Done:
     with tempfile.NamedTemporaryFile("r") as figures:
         command = [sys.executable, "-c", MEASURE, figures.name, sys.executable, *map(str, arguments)]
         process = subprocess.run(
-            command, capture_output=True, text=True, cwd=cwd, env=_ENVIRONMENT, check=False
+            command, capture_output=True, text=True, cwd=cwd, env=os.environ | dvc_variables(), check=False
         )
         if process.returncode:
             sys.exit(f"{arguments[:3]} failed:\n{process.stderr[-3000:]}")
