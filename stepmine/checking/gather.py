@@ -5,7 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from stepmine.checking.cases import cases_of
-from stepmine.checking.cutting import Cut
 from stepmine.checking.job import Job
 from stepmine.checking.results import Columns, Gathered, Variants
 from stepmine.checking.reviewed import Files, with_reviews
@@ -14,9 +13,8 @@ from stepmine.checking.steps import in_spelling_of
 from stepmine.checking.units import with_units
 from stepmine.findings.bump_words import bump_notes
 from stepmine.findings.cases import Provenance
-from stepmine.recordings.recording import Recording
+from stepmine.privacy.erasure import without_names
 from stepmine.recordings.run import EVENTS
-from stepmine.recordings.timelines import joined
 from stepmine.reviews.apply import kept_together, with_given_steps, without_watched_problems
 from stepmine.reviews.identity import case_hashes
 from stepmine.reviews.read import read_reviews
@@ -29,7 +27,6 @@ from stepmine_eventlog.validate import validate_log
 logger = logging.getLogger(__name__)
 
 _MOST_WARNINGS = 10
-_MOST_GAPS = 3
 
 
 def gather(job: Job, source: Source) -> Gathered:
@@ -82,47 +79,36 @@ def with_cases(validated: Gathered, job: Job, source: Source) -> Gathered:
     reviews = read_reviews(job.review_places(), files, hashes, job.settings.read, timed)
     log = in_spelling_of(job.references.any, with_given_steps(source.log, files, reviews))
     recordings = [without_watched_problems(file, reviews) for file in files]
-    cut = cases_of(log, recordings, job, kept_together(reviews))
+    cut = cases_of(log, recordings, job, kept_together(reviews), run)
     units = with_units(cut, source.log.case_columns, job)
     cases = with_reviews(units.cases, cut.log, Files(files, cut.recordings), reviews)
     if not run:
         cases = [case.model_copy(update={"known_by": hashes[case.recording or ""]}) for case in cases]
-    tables = shown_readings(job, source.log.readings)
+    filmed = cut.as_filmed(files) if run else None
+    kept = without_names(
+        cases, cut.log.events, units.unmatched, filmed, job.settings, validated.names_expired
+    )
+    tables = shown_readings(job, [*source.log.readings, *units.readings])
     corrections = sorted({job.shown(place) for place in reviews.sources})
     return validated.model_copy(
         update={
-            "manifest": run and run.manifest.model_copy(update={"recordings": _as_filmed(cut, files)}),
-            "cases": cases,
-            "events": Columns.of(cut.log.events),
+            "manifest": run and run.manifest.model_copy(update={"recordings": filmed}),
+            "cases": kept.cases,
+            "events": Columns.of(kept.steps),
             "provenance": validated.provenance.model_copy(
                 update={"corrections": corrections, "tables": tables}
             ),
             "open_ends": cut.open_ends,
-            "unmatched_units": units.unmatched,
+            "unmatched_units": kept.unmatched_units,
             "notes": [
                 *(f"A review was left out. {job.without_scratch(fault)}" for fault in reviews.faults),
-                *_timeline_notes(cut),
+                *cut.notes,
                 *(note for table in tables for note in table.notes()),
                 *units.notes,
+                *kept.notes,
                 *bump_notes(files),
             ],
         }
-    )
-
-
-def _as_filmed(cut: Cut, files: list[Recording]) -> list[Recording]:
-    """The recordings with all their problems, also those of stretches that people have watched."""
-    own = {(file.video, file.station): file for file in files}
-    return [joined([own[part.video, one.station] for part in one.parts]) for one in cut.recordings]
-
-
-def _timeline_notes(cut: Cut) -> list[str]:
-    gaps = [f"{start:%Y-%m-%d %H:%M:%S} to {end:%H:%M:%S}, after {name}" for name, start, end in cut.gaps]
-    more = f", and {len(gaps) - _MOST_GAPS:,} more such times" if gaps[_MOST_GAPS:] else ""
-    return (
-        [f"No file covers {'; '.join(gaps[:_MOST_GAPS])}{more}. Work done then is in no case."]
-        if gaps
-        else []
     )
 
 

@@ -14,6 +14,7 @@ from stepmine.storage.places import Location, locate
 from stepmine_eventlog.errors import InputError
 from stepmine_eventlog.table import EventLog
 from stepmine_eventlog.tables.dataframes import FRAME
+from stepmine_eventlog.units.export import Units
 
 
 @dataclass(frozen=True)
@@ -37,8 +38,8 @@ class Job:
     """By a video's address, a sentence to add to the reason of each case that was filmed in it."""
     reviews: Location | None = None
     """A further folder of reviews, which need not exist yet."""
-    units: Path | None = None
-    """A manufacturing system's export, or a folder of them."""
+    units: Path | Units | None = None
+    """A manufacturing system's export, a folder of them, or their rows."""
     variants: Path | None = None
     """A folder with a reference for each variant."""
     more_to_come: bool = False

@@ -104,8 +104,7 @@ class _Judge:
 
     def result(self, case: Case, numbers: _Numbers) -> CaseResult:
         """The case with its verdict. Its alignment is added to `numbers`."""
-        trace = self._steps.trace(case)
-        alignment = self._steps.alignments.get(trace) if trace or not case.problems else None
+        alignment = self._steps.alignment(case) if not case.problems or self._steps.trace(case) else None
         review = None
         if case.problems or alignment is None:
             assessment = Assessment(blind_spots=case.problems or (Problem(kind="too_many_orders"),))

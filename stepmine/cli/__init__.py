@@ -21,6 +21,7 @@ from stepmine.cli import (
     report,
     serve,
     training,
+    videos,
     warehouse,
 )
 from stepmine.cli.group import OnceEach
@@ -37,6 +38,7 @@ app = typer.Typer(
 )
 for group in (
     project,
+    videos,
     training,
     recognition,
     check,
