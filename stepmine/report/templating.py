@@ -7,9 +7,10 @@ import jinja2
 from markupsafe import Markup
 
 from stepmine.report import wording
+from stepmine.report.scripts import WEB
 
 _environment = jinja2.Environment(
-    loader=jinja2.FileSystemLoader(Path(__file__).parent),
+    loader=jinja2.FileSystemLoader([Path(__file__).parent, WEB]),
     autoescape=True,
     undefined=jinja2.StrictUndefined,
     lstrip_blocks=True,

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from stepmine.findings.cases import Findings
-from stepmine.report.cases import reviewing
 from stepmine.report.cases.page_data import case_data
 from stepmine.report.cases.typical import typical_cases
 from stepmine.report.clips.selection import only_kept, plan_clips, remove_other_clips, write_clips
 from stepmine.report.process.model_comparison import describe_likeness
 from stepmine.report.process.section import describe_processes, selections
+from stepmine.report.scripts import linked
 from stepmine.report.summary import trend
 from stepmine.report.summary.history import read_history, sum_up, write_night
 from stepmine.report.summary.overview import commonest_deviations
@@ -22,12 +22,6 @@ from stepmine.report.wording import KINDS, VERDICTS
 from stepmine.settings import Settings
 from stepmine.storage.retention import CLIPS, remove_old_clips
 from stepmine_eventlog.files.atomic import whole_file
-
-# Browsers refuse to load modules from disk, so the scripts are joined into one.
-_SCRIPTS = (
-    *("page", *reviewing.SCRIPTS, "timeline", "beside", "clip", "case"),
-    *("filter", "list", "address", "print", "main"),
-)
 
 
 def write_report(
@@ -54,8 +48,7 @@ def write_report(
     planned = plan_clips(findings, typical, settings)
     clips = write_clips(planned, out) if kept_clips is None else only_kept(planned, kept_clips)
     data, processes = case_data(findings, typical, clips), describe_processes(findings)
-    folder = Path(__file__).parent / "scripts"
-    script = "\n".join((folder / f"{name}.js").read_text(encoding="utf-8") for name in _SCRIPTS)
+    script = linked("report/main.js")
     page = render(
         "report.html",
         findings=findings,

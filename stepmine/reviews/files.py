@@ -11,6 +11,7 @@ from pathlib import PurePosixPath
 from typing import Literal
 
 from stepmine.reviews.entries import Entry, merged
+from stepmine.reviews.statements import Said, entries_of
 from stepmine.storage.places import Location, StoredFile
 from stepmine.storage.records import write_record
 from stepmine_eventlog.errors import InputError, StepmineError
@@ -20,12 +21,12 @@ _OF_ONE_VIDEO = re.compile(r"review-([0-9a-f]{16})-[\w-]+\.json")
 
 
 class ReviewFile(Record):
-    """One save."""
+    """One save. Format 1 holds only entries, and format 2, which a page on disk saves, also statements."""
 
     remedy = "Save it again, or delete it."
 
-    format: Literal[1] = 1
-    entries: list[Entry]
+    format: Literal[1, 2] = 2
+    entries: list[Said]
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ def save_entries(place: Location, entries: Iterable[Entry]) -> None:
         by_video[_key(entry.sha256)].append(entry)
     for key, own in by_video.items():
         if not (file := place / f"review-{key}-{own[0].id}-{len(own)}.json").exists():
-            write_record(ReviewFile(entries=own), file, indent=1)
+            write_record(ReviewFile(format=1, entries=[*own]), file, indent=1)
 
 
 def read_entries(place: Location, about: Collection[str] | None = None) -> Saved:
@@ -96,4 +97,4 @@ def _entries_in(file: StoredFile) -> tuple[Entry, ...] | None:
         raise InputError(f"{file.location}: it is damaged ({error}). {ReviewFile.remedy}") from None
     if not (isinstance(document, dict) and "entries" in document):
         return None
-    return tuple(ReviewFile.parse(content, file.location).entries)
+    return tuple(entries_of(ReviewFile.parse(content, file.location).entries))

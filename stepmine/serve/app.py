@@ -1,12 +1,10 @@
 """Puts the app together."""
 
-from pathlib import Path
-
 from fastapi import FastAPI, Request, Response
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
-from stepmine import report
+from stepmine.report.scripts import WEB
 from stepmine.serve import home, months, nights, reference, reports
 from stepmine.serve.guard import Guard
 from stepmine.serve.host import Host
@@ -37,8 +35,7 @@ def create_app(host: Host) -> FastAPI:
     app.add_middleware(Guard, host=host)
     for kind in (HTTPException, StepmineError, OSError):
         app.add_exception_handler(kind, _explain)
-    app.mount("/static/report", StaticFiles(directory=Path(report.__file__).with_name("styles")))
-    app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
+    app.mount("/static", StaticFiles(directory=WEB))
     for router in ROUTERS:
         app.include_router(router)
     return app

@@ -33,7 +33,7 @@ def root_of(request: Request) -> str:
 
 
 def page(request: Request, template: str, **values: object) -> HTMLResponse:
-    """A file of `templates/` that extends `page.html`. It may load scripts from `static/` alone."""
+    """A file of `templates/` that extends `page.html`. It may load scripts from `stepmine/web/` alone."""
     root, station = root_of(request), getattr(request.state, "station", "")
 
     def address(path: str, **query: str) -> str:

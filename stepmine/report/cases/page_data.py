@@ -12,6 +12,7 @@ from stepmine.report.cases.reviewing import review_data
 from stepmine.report.clips.cutting import Clip
 from stepmine.report.clips.selection import Clips, Moment, parts_between
 from stepmine.report.wording import KINDS, VERDICTS, WHOLE_CASE
+from stepmine.verdicts.findings import Finding
 
 MAX_CASES = 20_000
 MAX_STEPS = 300_000
@@ -32,7 +33,7 @@ def case_data(findings: Findings, typical: dict[str, CaseResult], clips: Clips) 
     models = {case.case_id: case for case in typical.values()}
     model_numbers = {name: number for number, name in enumerate(models)}
     steps = _steps(findings, [*(case.case_id for case in listed), *models], numbers)
-    reviewing, reviews = review_data(findings, listed)
+    reviewing, reviews = review_data(findings, listed, steps)
     recordings = {r.name: r for r in findings.manifest.recordings} if findings.manifest else {}
 
     def describe(case: CaseResult) -> dict[str, Any]:
@@ -56,9 +57,10 @@ def case_data(findings: Findings, typical: dict[str, CaseResult], clips: Clips) 
             "steps": own,
             "typical": None if model == case.case_id else model_numbers[model],
             "deviations": [
-                asdict(deviation) | _evidence(clips, case.case_id, number)
-                for number, deviation in enumerate(case.deviations)
+                _finding(finding) | _evidence(clips, case.case_id, number)
+                for number, finding in enumerate(f for f in case.findings if f.state != "dismissed")
             ],
+            "dismissed": [_finding(f) for f in case.findings if f.state == "dismissed"] or None,
             **reviews[case.case_id],
         }
         return {key: value for key, value in facts.items() if value is not None}
@@ -117,6 +119,11 @@ def _steps(findings: Findings, cases: list[str], numbers: dict[str | None, int])
     for case_id, name, row in zip(events["case_id"].tolist(), events["activity"].tolist(), rows, strict=True):
         steps[case_id].append([numbers[name], *row])
     return steps
+
+
+def _finding(finding: Finding) -> dict[str, Any]:
+    decided = {"decided_by": finding.decided_by} if finding.decided_by else {}
+    return {"id": finding.id, "state": finding.state, **vars(finding.deviation), **decided}
 
 
 def _evidence(clips: Clips, case_id: str, number: int) -> dict[str, Any]:

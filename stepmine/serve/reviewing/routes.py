@@ -1,18 +1,20 @@
 """The addresses that a report's page talks to."""
 
 import re
+import threading
 import time
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from typing import Annotated, Any
 from urllib.parse import urlencode
 
-from fastapi import APIRouter, Body, Request
+from fastapi import APIRouter, Body, HTTPException, Request
 from fastapi.responses import HTMLResponse, JSONResponse
 from markupsafe import Markup
 
-from stepmine.reviews.entries import Entry
+from stepmine.reviews.conflicts import unseen_conflict
 from stepmine.reviews.files import read_entries, save_entries
+from stepmine.reviews.statements import Said, Statement, entries_of
 from stepmine.serve.pages import root_of
 from stepmine.serve.reports import PAGE, Report, Served
 from stepmine.serve.reviewing.inputs import reviews_of
@@ -25,12 +27,17 @@ MOST_ENTRIES = 10_000
 _IDLE_S = 600
 """A report that nobody has had open for so long gives back its memory and its passing files."""
 _HOOK = Markup(
-    '<meta name="stepmine-review" content="{root}/api/reviews/{report}" data-play="{root}/api/play/{report}" '
-    'data-player="{root}/static/player.js" data-name="{name}"{flags}>'
+    '<meta name="stepmine-review" content="{root}/api/reviews/{report}{outdated}" '
+    'data-play="{root}/api/play/{report}" data-player="{root}/static/player/player.js" '
+    'data-name="{name}"{flags}>'
 )
+_CURRENT = b'<meta name="stepmine-page" content="2">'
+"""A stored page without this cannot read today's data, and takes its player from the app."""
+_PLAYER_STYLES = Markup('<link rel="stylesheet" href="{}/static/styles/player.css">')
 
 router = APIRouter()
 _followers: dict[str, Follower] = {}
+_saving = threading.Lock()
 
 
 def _follower(served: Served) -> Follower:
@@ -45,17 +52,20 @@ def _follower(served: Served) -> Follower:
 @router.get("/{report}/{station}/report.html")
 @router.get("/{report}/stations/{station}/report.html")
 def page(request: Request, served: Report, who: Who) -> HTMLResponse:
-    """The page as it is stored, but told to save here and allowed to load the player."""
-    station = served.project.folder.name if served.project.plant else ""
+    """The page as it is stored, but told to save here."""
+    head, title, rest = (served.folder / PAGE).read_bytes().partition(b"<title>")
+    is_outdated = _CURRENT not in head
     hook = _HOOK.format(
         root=root_of(request),
-        report=f"{served.name}?{urlencode({'station': station})}",
+        report=f"{served.name}?{urlencode({'station': served.project.name})}",
+        outdated="&outdated=true" * is_outdated,
         name=who.name,
         flags=" data-may-change" * who.may_change
         + " data-signed-in" * (request.app.state.host.airflow_path is not None),
     )
-    head, title, rest = (served.folder / PAGE).read_bytes().partition(b"<title>")
-    head = re.sub(rb"(script|style)-src ", rb"\g<0>'self' ", head)
+    if is_outdated:
+        head = re.sub(rb"(script|style)-src ", rb"\g<0>'self' ", head)
+        hook += _PLAYER_STYLES.format(root_of(request))
     return HTMLResponse(head + hook.encode() + title + rest)
 
 
@@ -63,24 +73,35 @@ def page(request: Request, served: Report, who: Who) -> HTMLResponse:
 def save(
     served: Report,
     author: Author,
-    entries: Annotated[list[Entry], Body(embed=True, max_length=MOST_ENTRIES)],
+    entries: Annotated[list[Said], Body(embed=True, max_length=MOST_ENTRIES)],
 ) -> None:
-    """Save entries under the server's clock and the visitor's name. One that is sent again counts once."""
-    place, now = reviews_of(served), datetime.now(UTC)
-    saved = read_entries(place, [entry.sha256 for entry in entries]).sources if entries else {}
-    save_entries(
-        place,
-        (
-            entry.model_copy(update={"by": author, "at": now + timedelta(microseconds=number)})
-            for number, entry in enumerate(entries)
-            if entry.id not in saved
-        ),
-    )
+    """Save statements or entries under the server's clock and the visitor's name. A repeat counts once."""
+    place, made = reviews_of(served), entries_of(entries)
+    statements = [said for said in entries if isinstance(said, Statement)]
+    videos = {entry.sha256 for entry in made} | {part.sha256 for s in statements for part in s.case.parts}
+    with _saving:
+        saved = read_entries(place, videos).entries if videos else []
+        known, now = {entry.id for entry in saved}, datetime.now(UTC)
+        for statement in (statement for statement in statements if statement.id not in known):
+            if other := unseen_conflict(statement, saved):
+                raise HTTPException(
+                    409,
+                    f"Not saved: {other.by or 'someone else'} has just reviewed the steps of this case. "
+                    "Look at the case as it is now, and say it again if it still holds.",
+                )
+        save_entries(
+            place,
+            (
+                entry.model_copy(update={"by": author, "at": now + timedelta(microseconds=number)})
+                for number, entry in enumerate(made)
+                if entry.id not in known
+            ),
+        )
     _follower(served).publish_soon(served.project)
 
 
 @router.get("/api/reviews/{report}")
-def state(served: Report, tag: str = "") -> JSONResponse:
+def state(served: Report, tag: str = "", outdated: bool = False) -> JSONResponse:
     """The cases, unless the page has them by their `tag`, and how far the stored report has followed."""
     follower = _follower(served)
     try:
@@ -91,11 +112,11 @@ def state(served: Report, tag: str = "") -> JSONResponse:
     published = None if is_publishing or stored is None else _version_of(stored)
     answer: dict[str, Any] = {
         "tag": verdicts.tag,
-        "data": None if tag == verdicts.tag else verdicts.data,
+        "data": None if outdated or tag == verdicts.tag else verdicts.data,
         "published": published,
         "is_behind": not is_publishing
         and (published != verdicts.data["review_version"] or follower.was_interrupted),
-        "delay": follower.trouble,
+        "delay": follower.trouble or ("Reload the page to see the new verdicts." if outdated else ""),
     }
     return JSONResponse(answer)
 

@@ -17,6 +17,7 @@ from stepmine.recordings.recording import Part
 from stepmine.recordings.videos import Video
 from stepmine.report.cases import page_data as cases
 from stepmine.report.write import write_report
+from stepmine.verdicts.findings import Finding
 from stepmine_conformance.results import Deviation, Move
 from tests.checks import check
 
@@ -233,7 +234,7 @@ def test_unknown_work_has_a_row_of_its_own_and_a_recorders_file_is_named(night, 
     job, findings = night
     case, events = findings.cases[-1], findings.log.events
     at_s = events[events["case_id"] == case.case_id]["end_s"].iloc[1]
-    found = {"verdict": "deviates", "deviations": [Deviation("unknown", "", at_s, at_s + 1)]}
+    found = {"verdict": "deviates", "findings": (Finding(Deviation("unknown", "", at_s, at_s + 1)),)}
     (recording,) = (one for one in findings.manifest.recordings if one.name == case.case_id)
     earlier = Part(video=Video(name="earlier", address="earlier.mp4"), duration_s=2)
     parts = (earlier, recording.parts[0].model_copy(update={"offset_s": 2}))

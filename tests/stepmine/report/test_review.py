@@ -1,7 +1,6 @@
 """Reviewing on a report that is opened from disk, in a real browser."""
 
 import csv
-import json
 from dataclasses import replace
 
 import pytest
@@ -9,8 +8,10 @@ import yaml
 from playwright.sync_api import expect
 
 from stepmine.api.stages import Chain
+from stepmine.reviews.files import read_entries
 from stepmine.reviews.labels import watched_labels
 from stepmine.settings import Settings
+from stepmine.storage.places import locate
 from tests.checks import check
 from tests.recorder import SPLIT, files_of
 from tests.simulated import film, write_simulated_run
@@ -37,7 +38,16 @@ def recheck(job, corrections):
 def type_in(page, label, text):
     field = page.get_by_label(label, exact=True)
     field.fill(text)
-    field.press("Tab")
+    field.press("Enter")
+
+
+def name_step(page, number, name):
+    page.get_by_label(f"Name of step {number}").select_option(name)
+    press(page, "Apply")
+
+
+def saved_entries(path):
+    return read_entries(locate(path)).entries
 
 
 def press(page, name):
@@ -49,7 +59,7 @@ def test_two_tabs_and_a_rebuilt_report_keep_unsaved_work(night, visit, tmp_path,
     first, second = (visit(job.out / "report.html", f"#case={name}") for name in ("does+x", "good"))
     press(first, "Dismiss")
     press(second, "Correct the steps")
-    second.get_by_label("Name of step 6").select_option("x")
+    name_step(second, 6, "x")
     for page in (first, second):
         expect(page.locator("#save-count")).to_have_text("2 changes not saved yet.")
 
@@ -101,10 +111,10 @@ def test_keys_go_through_the_queue_and_its_spot_checks(night, visit, tmp_path):
     expect(status).to_have_text("3 of 4 reviewed. 1 left, with 1 spot check.")
     page.keyboard.press("k")
     expect(opened).to_have_text([names[2]])
-    entries = json.loads(save(page, tmp_path).read_text())["entries"]
-    assert [(e["kind"], e.get("spot_check")) for e in entries] == [
-        ("confirm", None),
-        ("dismiss", None),
+    entries = saved_entries(save(page, tmp_path))
+    assert [(e.kind, e.spot_check) for e in entries] == [
+        ("confirm", False),
+        ("dismiss", False),
         ("watched", True),
     ]
 
@@ -124,19 +134,19 @@ def test_a_time_that_is_refused_blocks_the_save_and_a_step_can_move_past_its_end
         expect(page.locator(".problem").first).to_contain_text(why)
     page.locator("#save").click()
     expect(page.locator("#save-count")).to_contain_text("not recorded")
-    expect(page.get_by_label("end of step 1")).to_be_focused()
+    expect(page.get_by_label("Name of step 1")).to_be_focused()
     type_in(page, "start of step 1", "0")
     expect(page.locator(".problem").first).to_be_empty()
     type_in(page, "start of step 1", "2")
     expect(page.locator(".problem").first).to_contain_text("end after it starts")
     type_in(page, "end of step 1", "0:06,5")
-    expect(page.get_by_label("start of step 1")).to_have_value("0:02.0")
-    expect(page.get_by_label("start of step 2")).to_have_value("0:06.5")
+    expect(page.get_by_label("start of step 1")).to_have_value("0:02.00")
+    expect(page.get_by_label("start of step 2")).to_have_value("0:06.50")
     shown = [field.input_value() for field in page.locator(".editor .time").all()]
 
     findings = Chain(replace(job, corrections=save(page, tmp_path))).findings()
     times = findings.log.events[["start_s", "end_s"]].to_numpy().ravel()
-    assert [f"0:{time:04.1f}" for time in times] == shown
+    assert [f"0:{time:05.2f}" for time in times] == shown
     assert findings.cases[0].verdict == "conforms"
     page.get_by_label("Fully reviewed").check()
     labels = watched_labels([save(page, tmp_path)], job.settings.read)
@@ -167,7 +177,7 @@ def test_each_case_of_a_shift_keeps_what_was_said_at_its_edge(filmed, visit, tmp
     page = visit(job.out / "report.html", "#case=shift%233")
     press(page, "Correct the steps")
     page.get_by_label("Add a step after step 6").click()
-    page.get_by_label("Name of step 7").select_option("x")
+    name_step(page, 7, "x")
 
     cases = Chain(replace(job, corrections=save(page, tmp_path))).findings().cases
     assert sorted((case.case_id, case.verdict, case.reviewed) for case in cases) == [
@@ -189,13 +199,13 @@ def test_a_case_that_spans_a_recorders_files_gives_an_entry_for_each(night, visi
     press(page, "add the step")
     page.get_by_label("Fully reviewed").check()
 
-    entries = json.loads((path := save(page, tmp_path)).read_text())["entries"]
+    entries = saved_entries(path := save(page, tmp_path))
     third, last = (f"sha-{name}" for name in list(files)[2:])
-    assert [(entry["kind"], entry["sha256"]) for entry in entries] == [
+    assert [(entry.kind, entry.sha256) for entry in entries] == [
         *[("dismiss", last), ("steps", last)],
         *[("watched", third), ("watched", last)],
     ]
-    assert entries[-1]["start_s"] == 0
+    assert entries[-1].start_s == 0
     findings = Chain(replace(job, corrections=path)).findings()
     assert sorted((case.verdict, case.reviewed) for case in findings.cases) == [
         ("conforms", False),

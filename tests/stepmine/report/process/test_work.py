@@ -14,6 +14,7 @@ from playwright.sync_api import expect
 from stepmine.report.process.lanes import assign_lanes, row_order
 from stepmine.report.process.section import describe_processes
 from stepmine.report.process.work import END, START
+from stepmine.verdicts.findings import Finding
 from stepmine_conformance.results import Deviation
 from tests.checks import check
 
@@ -126,9 +127,7 @@ def test_each_number_on_the_page_opens_as_many_cases(night, visit, tmp_path, wit
 
 def test_a_slip_of_the_recogniser_is_not_marked(night):
     findings = night[1]
-    cleared = [
-        case.model_copy(update={"verdict": "conforms", "deviations": []}) for case in findings.cases[:2]
-    ]
+    cleared = [case.model_copy(update={"verdict": "conforms", "findings": ()}) for case in findings.cases[:2]]
     (process,) = describe_processes(replace(findings, cases=cleared))
     assert [row.name for row in process.flow.rows] == [START, *"abcdef", END]
     assert not any(row.marks for row in process.flow.rows)
@@ -144,7 +143,7 @@ def test_breaches_of_time_and_unknown_work_stand_where_they_happened(night):
         Deviation("too_long", "", 0),
         Deviation("unknown", "", at_s),
     ]
-    case = case.model_copy(update={"verdict": "unsure", "deviations": found})
+    case = case.model_copy(update={"verdict": "unsure", "findings": tuple(map(Finding, found))})
     (process,) = describe_processes(replace(findings, cases=[case]))
     marks = {
         row.name: parse_qs(count.address[1:])["kind"] for row in process.flow.rows for _, count in row.marks

@@ -26,7 +26,7 @@ def test_a_video_is_labelled_by_keys_corrected_by_dragging_and_undone(serving, v
     steps = [("<b>Fetch</b>", 2, 5.8), ("Fit", 5.8, 7.8), ("Fit", 7.8, 9.8), ("ignore", 9.8, 11.8)]
     assert saved_rows(page, to_label) == [*steps, ("ignore", 11.8, 20)]
 
-    lanes, edge = page.locator("#lanes").bounding_box(), page.locator(".span .end_s").first
+    lanes, edge = page.locator(".lanes").bounding_box(), page.locator(".span .end_s").first
     edge.hover()
     page.mouse.down()
     page.mouse.move(lanes["x"] + lanes["width"] / 5, edge.bounding_box()["y"], steps=3)
@@ -100,7 +100,7 @@ def test_whatever_is_pressed_gives_labels_fit_to_train_on_and_can_be_undone(serv
     file.write_text("video,activity,start_s,end_s,note\na.mp4,Fetch,1,4,slow\na.mp4,Fit,4,9,\n")
     server = serving(to_label)
     page = open_video(visit(server.url), server.root, "a")
-    before, lanes = saved_rows(page, to_label), page.locator("#lanes").bounding_box()
+    before, lanes = saved_rows(page, to_label), page.locator(".lanes").bounding_box()
     keys = [*"120x[]z,.", "Delete", "Escape", "ArrowLeft", *["ArrowRight"] * 3]
     for _ in range(15):
         page.mouse.click(lanes["x"] + lanes["width"] * random.random(), lanes["y"] + random.choice([8, 35]))

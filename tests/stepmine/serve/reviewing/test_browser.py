@@ -42,11 +42,12 @@ def test_two_people_review_at_once_and_a_killed_server_loses_nothing(checked, se
     ana.get_by_label("start of step 1").fill("0:00")
     ana.keyboard.press("Tab")
     ana.keyboard.type("0:0")
-    expect(ana.locator("#save-count")).to_have_text("Saved.")
+    expect(ana.locator(".said li:not(.void)").last).to_contain_text("Ana")
+    ana.wait_for_function("() => !Object.keys(localStorage).length")
     ana.keyboard.type("3")
-    ana.keyboard.press("Tab")
+    ana.keyboard.press("Enter")
     expect(ana.locator(".said li:not(.void)").last).to_contain_text("From 0:00.0 to 0:0")
-    expect(ana.get_by_label("end of step 1")).to_have_value("0:03.0")
+    expect(ana.get_by_label("end of step 1")).to_have_value("0:03.00")
     expect(ana.locator(".player[data-shown]")).to_be_visible()
 
     # Ben's first entry is saved but has reached no file; his second meets no server.

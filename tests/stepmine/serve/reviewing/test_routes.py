@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 import stepmine
-from stepmine.checking import gather, incremental
-from stepmine.checking.evidence import Evidence
+from stepmine.checking import gather, judge
+from stepmine.checking.assessors.order import OrderAssessor
 from stepmine.nightly.deployment import Deployment
 from stepmine.project.folder import init_project
 from stepmine.project.plant import check_station, report_plant
@@ -59,18 +59,15 @@ def test_the_files_become_those_of_a_whole_check_and_no_work_is_redone(checked, 
     page.state()
     with monkeypatch.context() as patch:
         patch.setattr(gather, "validate_log", None)
-        patch.setattr(Evidence, "judge", None)
-        patch.setattr(
-            incremental,
-            "judge",
-            lambda *given, real=incremental.judge: judged.append(given[1]) or real(*given),
-        )
+        patch.setattr(OrderAssessor, "assess", None)
+        real = judge._Judge.result
+        patch.setattr(judge._Judge, "result", lambda *given: judged.append(given[1]) or real(*given))
         at_s = page.case("shift#2")["deviations"][0]["at_s"]
         times = {"start_s": at_s - 1, "end_s": at_s}
         edit = page.entry("shift#2", "steps", steps=[{"activity": "c", **times}], **times)
         page.send(edit, page.entry("shift#3", "dismiss"))
         page.published()
-    assert {case.case_id for some in judged for case in some.cases} == {"shift#2", "shift#3"}
+    assert {case.case_id for case in judged} == {"shift#2", "shift#3"}
 
     whole = stepmine.check(folder / "run", folder / "reference.yaml", corrections=folder / "corrections")
     assert whole.summary["verdicts"]["conforms"] == 3
