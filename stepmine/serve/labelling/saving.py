@@ -31,8 +31,7 @@ def save(project: Deployment, recording: Recording, edit: Edit, duration_s: floa
         labels = edit.applied_to(before)
         if labels == before:
             return labels
-        is_untouched = not labels.spans and labels.unlabelled == untouched(duration_s).unlabelled
-        wanted = None if is_untouched else labels
+        wanted = None if labels == untouched(duration_s) else labels
         try:
             content = _RowWriter(file, recording, project).content(wanted)
         except UnicodeEncodeError as error:

@@ -15,6 +15,9 @@ def test_a_video_is_labelled_by_keys_corrected_by_dragging_and_undone(serving, v
     page.get_by_role("link", name="Open the video").click()
     page.get_by_label("Person").fill("Ann")
     page.get_by_label("Person").press("Enter")
+    assert saved_rows(page, to_label) == [("ignore", 0, 20)]
+    page.reload()
+    expect(page.get_by_label("Person")).to_have_value("Ann")
     press(page, "0", "ArrowRight")
     name_step(page, "<b>Fetch</b>")
     press(page, "ArrowRight", "ArrowRight")
@@ -71,7 +74,8 @@ def test_two_people_and_a_killed_server_lose_nothing(serving, visit, to_label):
     bo.unroute("**/api/labels?*")
     expect(bo.get_by_role("alert")).to_contain_text("Someone else")
     expect(bo.locator(".span")).to_have_text(["Fetch", "Fit", "Fetch", "Fit"])
-    assert saved_rows(bo, to_label)[:5] == wanted
+    expect(bo.locator("#saved")).to_have_text("Not saved")
+    assert saved_rows(ann, to_label)[:5] == wanted
 
 
 def test_a_suggestion_is_no_label_until_it_is_accepted(serving, visit, to_label):
@@ -89,10 +93,11 @@ def test_a_suggestion_is_no_label_until_it_is_accepted(serving, visit, to_label)
     expect(page.locator(".suggestion")).to_have_count(4)
     assert not (to_label / "data/labels.csv").exists()
     press(page, "Enter", "2")
-    assert saved_rows(page, to_label) == [("Fetch", 1, 4), ("Fit", 5, 8), ("ignore", 8, 20)]
+    assert saved_rows(page, to_label) == [("Fetch", 1, 4), ("Fit", 5, 8), ("ignore", 9, 20)]
     press(page, "0")
     page.get_by_role("button", name="Accept all").click()
-    assert saved_rows(page, to_label) == [("Fetch", 1, 4), ("Fit", 5, 8), ("Fit", 13, 16)]
+    # The model may have missed a step in the last four seconds, so they stay unlabelled.
+    assert saved_rows(page, to_label) == [("Fetch", 1, 4), ("Fit", 5, 8), ("Fit", 13, 16), ("ignore", 16, 20)]
 
 
 def test_whatever_is_pressed_gives_labels_fit_to_train_on_and_can_be_undone(serving, visit, to_label):
