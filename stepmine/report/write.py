@@ -9,7 +9,13 @@ from typing import Any
 from stepmine.findings.cases import Findings
 from stepmine.report.cases.page_data import case_data
 from stepmine.report.cases.typical import typical_cases
-from stepmine.report.clips.selection import only_kept, plan_clips, remove_other_clips, write_clips
+from stepmine.report.clips.selection import (
+    mask_stored_clips,
+    only_kept,
+    plan_clips,
+    remove_other_clips,
+    write_clips,
+)
 from stepmine.report.process.model_comparison import describe_likeness
 from stepmine.report.process.section import describe_processes, selections
 from stepmine.report.scripts import linked
@@ -30,22 +36,23 @@ def write_report(
     settings: Settings,
     history: Path | None = None,
     kept_clips: Collection[str] | None = None,
+    run: Path | None = None,
 ) -> Path:
     """Write `report.html` and its clips into `out`, and give the page's path.
 
     With a `history` folder, the page shows the nights before this one, this night is recorded there, and
     the earlier reports lose their clips that are past `report.keep_days`. With `kept_clips`, the addresses
-    of the clips that `out` has, no clip is cut or removed.
+    of the clips that `out` has, no clip is cut or removed. `run` is the folder that was checked.
     """
     known = read_history(history) if history else []
     tonight = sum_up(findings, known)
     nights = [*(night for night in known if night.name < tonight.name), tonight][-trend.MAX_NIGHTS :]
     recent = trend.recent_nights(nights)
-    if history:
-        for folder in {history / night.report for night in known if night.report}:
-            remove_old_clips(folder / CLIPS, settings.report.keep_days)
+    earlier = {history / night.report for night in known if history and night.report}
+    for folder in earlier:
+        remove_old_clips(folder / CLIPS, settings.report.keep_days)
     typical = typical_cases(findings)
-    planned = plan_clips(findings, typical, settings)
+    planned = plan_clips(findings, typical, settings, run)
     clips = write_clips(planned, out) if kept_clips is None else only_kept(planned, kept_clips)
     data, processes = case_data(findings, typical, clips), describe_processes(findings)
     script = linked("report/main.js")
@@ -74,6 +81,7 @@ def write_report(
         draft.write_text(page, encoding="utf-8", errors="replace")
     if kept_clips is None:
         remove_other_clips(out, clips)
+        mask_stored_clips([out, *earlier], findings, settings, run)
     if history:
         write_night(tonight, history, out)
     return out / "report.html"

@@ -6,16 +6,16 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Depends, HTTPException, Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 
+from stepmine.pictures.opening import length_of
 from stepmine.recordings.recording import Recording
 from stepmine.serve.labelling.edits import ChangedMeanwhileError, Edit, Labels
 from stepmine.serve.labelling.progress import ENOUGH_TO_SUGGEST, Progress
 from stepmine.serve.labelling.reading import VIDEOS, read_label_file, recordings_to_label
 from stepmine.serve.labelling.saving import save, untouched
 from stepmine.serve.pages import page
-from stepmine.serve.playing.opening import length_of
+from stepmine.serve.playing.checked import training_footage
 from stepmine.serve.playing.pictures import Footage
 from stepmine.serve.playing.routes import player_router
-from stepmine.serve.reports import refuse_pictures
 from stepmine.serve.visit import Station
 
 
@@ -31,8 +31,7 @@ Chosen = Annotated[Recording, Depends(_recording)]
 
 
 def _footage(project: Station, recording: Chosen) -> Footage:
-    refuse_pictures(project.settings.report)
-    return Footage(recording, tuple(project.settings.camera.blank.values()))
+    return training_footage(project, recording, recordings_to_label(project))
 
 
 router = APIRouter()
