@@ -93,9 +93,10 @@ def _seek(container: InputContainer, stream: VideoStream, stamp: int) -> None:
     container.seek(target, stream=stream)
 
 
-def _demux(container: InputContainer, stream: VideoStream) -> Iterator[av.Packet]:
+def _demux(container: InputContainer, *streams: VideoStream) -> Iterator[av.Packet]:
+    """The packets of these streams, or else of all."""
     with suppress(av.FFmpegError):
-        yield from (packet for packet in container.demux(stream) if packet.size)
+        yield from (packet for packet in container.demux(*streams) if packet.size)
 
 
 def stated_timeline(source: Source) -> PacketIndex | None:
@@ -132,12 +133,17 @@ def _remembered(path: Path, version: tuple[int, ...]) -> PacketIndex:
 def _read(source: Source) -> PacketIndex:
     with open_video(source) as (container, stream):
         stamped, tick_s = is_stamped(container), float(stream.time_base or 0)
-        ticks, keys, first, end = array("d"), array("q"), None, -math.inf
-        for number, packet in enumerate(_demux(container, stream)):
-            stamp = packet.pts if stamped else packet.dts
-            ticks.append(math.nan if stamp is None else stamp)
-            if stamp is not None:
-                end = max(end, stamp + (packet.duration or 0))
+        ticks, keys, first, last_s = array("d"), array("q"), None, -math.inf
+        for packet in _demux(container):
+            stamp, number = packet.pts if stamped else packet.dts, len(ticks)
+            is_picture = packet.stream_index == stream.index
+            # Some headers give only the length of the whole file, in which the sound may last longer.
+            if stamp is not None and (is_picture or stamped):
+                last_s = max(last_s, (stamp + (packet.duration or 0)) * float(packet.time_base))
+            if not is_picture:
+                continue
+            # An edit list hides the packets that are marked as discarded. Others may be built on them.
+            ticks.append(math.nan if stamp is None or packet.is_discard else stamp)
             if (
                 packet.is_keyframe or (number == 0 and _is_listed_as_key(stream, packet))
             ) and not packet.is_discard:
@@ -151,7 +157,7 @@ def _read(source: Source) -> PacketIndex:
         period_s = _period_s(stated_s, stream)
         reordered = _MOST_REORDERED if stamped and stream.codec_context.has_b_frames else 0
         end_s = stated_end_s(container, stream) if states_length(container) else None
-        overstated_s = max(0.0, end_s - end * tick_s) if end_s else 0.0
+        overstated_s = max(0.0, end_s - last_s) if end_s else 0.0
     if np.isnan(stated_s).all():
         stamps_s, overstated_s = np.arange(len(stated_s)) * period_s, 0.0
     else:

@@ -1,7 +1,7 @@
 """Decodes a video by timestamp, as a stream."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from datetime import datetime
 from fractions import Fraction
 from functools import partial
@@ -24,6 +24,7 @@ from stepmine_ml.video.timestamps import SLACK_S
 
 _TICK_S = 0.002
 """Containers round timestamps, Matroska to a millisecond."""
+_SEEKS_BACK_S = (0, 2, 8, 32)
 _MICROSECOND = Fraction(1, 1_000_000)
 
 
@@ -71,13 +72,24 @@ class Sampler:
 
     def timed_frames(self, every: bool) -> Iterator[tuple[float, av.VideoFrame]]:
         """Frames with their times. Unless `every` is asked for, some that no sample shows are left out."""
+        # With intra refresh, a picture is whole only some seconds after its key frame, so start earlier.
+        for back_s in _SEEKS_BACK_S:
+            self._damage, from_s = Damage(), max(self._start_s - back_s, 0.0)
+            frames = self._frames_from(from_s, every)
+            first = next(frames, None)
+            if not from_s or back_s == _SEEKS_BACK_S[-1] or (first and first[0] <= self._start_s + _TICK_S):
+                yield from chain([first] if first else [], frames)
+                return
+            frames.close()
+
+    def _frames_from(self, from_s: float, every: bool) -> Generator[tuple[float, av.VideoFrame], None, None]:
         timeline, period_s = self._timeline, self._timeline.period_s
         with open_video(self._source) as (container, stream):
             self.started_at = stated_start(container, stream)
             stream.codec_context.thread_type = "AUTO"
             stream.codec_context.thread_count = self._threads
             stamped, tick_s = is_stamped(container), float(stream.time_base or 0)
-            packets = self._inspected(timeline.packets(container, stream, self._start_s), tick_s)
+            packets = self._inspected(timeline.packets(container, stream, from_s), tick_s)
             feed: Iterable[av.Packet | av.VideoFrame | None] = packets
             if self._rest and timeline.as_stated:
                 feed = self._rest.thinned(stream, packets, partial(self._due_s, tick_s=tick_s))

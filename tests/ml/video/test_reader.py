@@ -1,3 +1,5 @@
+import struct
+
 import av
 import numpy as np
 import pytest
@@ -89,6 +91,95 @@ def test_tags_that_are_not_utf_8_do_no_harm(tmp_path, name):
     path = write_film(tmp_path / name, flashing(np.arange(20) / 10, 1), tags={"title": "Kamera Sued"})
     path.write_bytes(path.read_bytes().replace(b"Kamera Sued", "Kamera Süd ".encode("latin-1")))
     assert flashes(path) == [1.0]
+
+
+def counting(count):
+    """Pictures that tell their numbers, in binary, over noise."""
+    pictures = noisy(count, (64, 128)) // 4
+    bits = np.arange(count)[:, None] >> np.arange(8) & 1
+    pictures[:, :16] = 255 * bits.repeat(16, axis=1)[:, None, :, None]
+    return pictures
+
+
+def numbers_in(frames):
+    return [int((f.to_ndarray(format="gray")[8, 8::16] > 128) @ (1 << np.arange(8))) for f in frames]
+
+
+def with_edit_list(path, stretches_s):
+    """Make an MP4 show only these stretches, as an editor does that trims without encoding again."""
+    content = bytearray(path.read_bytes())
+    at = content.rindex(b"elst") - 4
+    size, _, _, _, _, delay = struct.unpack_from(">I4sIIIi", content, at)
+    (ticks,) = struct.unpack_from(">I", content, content.rindex(b"mdhd") + 16)
+    edits = [
+        struct.pack(">IiI", round((to_s - from_s) * 1000), delay + round(from_s * ticks), 1 << 16)
+        for from_s, to_s in stretches_s
+    ]
+    box = struct.pack(">I4sII", 16 + 12 * len(edits), b"elst", 0, len(edits)) + b"".join(edits)
+    for parent in (content.rindex(name) - 4 for name in (b"edts", b"trak", b"moov")):
+        struct.pack_into(
+            ">I", content, parent, struct.unpack_from(">I", content, parent)[0] + len(box) - size
+        )
+    path.write_bytes(content[:at] + box + content[at + size :])
+    return path
+
+
+@pytest.mark.parametrize("b_frames", [0, 3])
+@pytest.mark.parametrize(
+    "stretches_s",
+    [
+        [(0, 6.4)],
+        [(3.6, 14.4)],
+        [(0, 6.4), (13.6, 20)],
+        [(1, 5), (10, 12), (17.4, 19)],
+        [(12.4, 16), (2.4, 7)],
+    ],
+)
+def test_only_what_an_edit_list_shows_is_sampled(tmp_path, stretches_s, b_frames):
+    options = {"x264-params": f"keyint=50:scenecut=0:b-adapt=0:bframes={b_frames}"}
+    path = with_edit_list(write_film(tmp_path / "a.mp4", counting(200), options=options), stretches_s)
+    shown = [number for a, b in stretches_s for number in range(round(10 * a), round(10 * b))]
+    sampler = Sampler(path, 5)
+    sampled = numbers_in(sampler)
+    # FFmpeg places a cut by the order of decoding, so B-frames move what follows by as many frames.
+    assert all(abs(shown.index(number) - 2 * at) <= b_frames for at, number in enumerate(sampled))
+    assert sampler.duration_s == pytest.approx(len(shown) / 10, abs=0.01 + b_frames / 10)
+    assert sampler.lost == []
+    for at in range(1, len(sampled), 7):
+        assert numbers_in([next(iter(Sampler(path, 5, at / 5)))]) == [sampled[at]]
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.ts", "a.avi"])
+def test_a_seek_into_a_stream_with_intra_refresh_gives_the_frame_then_on_show(tmp_path, name):
+    options = {"x264-params": "keyint=20:scenecut=0:bframes=0:intra-refresh=1"}
+    path = write_film(tmp_path / name, counting(100), options=options)
+    every = [frame.to_ndarray().astype(int) for frame in Sampler(path, 10)]
+    for number in range(3, 100, 11):
+        sampler = Sampler(path, 10, number / 10)
+        assert np.abs(next(iter(sampler)).to_ndarray() - every[number]).mean() < 3
+        assert list(sampler) and sampler.lost == []
+
+
+@pytest.mark.parametrize(
+    ("name", "codec"), [("a.flv", "libx264"), ("a.mp4", "libx264"), ("a.mkv", "libx264"), ("a.wmv", "wmv2")]
+)
+def test_sound_that_outlasts_the_picture_is_no_loss(tmp_path, name, codec):
+    with av.open(str(path := tmp_path / name), "w") as film:
+        picture = film.add_stream(codec, 10, width=64, height=48)
+        sound = film.add_stream("aac", 44100, layout="mono")
+        for one in noisy(40):
+            film.mux(picture.encode(av.VideoFrame.from_ndarray(one, "rgb24")))
+        silence = av.AudioFrame.from_ndarray(np.zeros((1, 7 * 44100), np.float32), "fltp", "mono")
+        silence.sample_rate, silence.pts = 44100, 0
+        film.mux([*picture.encode(), *sound.encode(silence), *sound.encode()])
+    sampler = read_through(path)
+    assert (sampler.duration_s, sampler.lost) == (pytest.approx(4, abs=0.11), [])
+
+
+def test_an_android_phone_states_the_time_at_which_it_stopped(tmp_path):
+    tags = {"com.android.version": "14", "creation_time": "2026-07-01T06:00:03Z"}
+    path = write_film(tmp_path / "a.mp4", noisy(30), tags=tags, muxer={"movflags": "use_metadata_tags"})
+    assert read_through(path).started_at.isoformat() == "2026-07-01T06:00:00+00:00"
 
 
 def test_odd_sizes(tmp_path):
@@ -252,6 +343,7 @@ def test_regions_are_blanked_and_cut_out(tmp_path):
 DAMAGED = {
     "a.mp4": {"muxer": {"movflags": "faststart"}},
     "a.mkv": {},
+    "a.flv": {},
     "a.avi": {"codec": "mpeg4"},
     "a.webm": {"codec": "libvpx"},
     "hevc.mp4": {"codec": "libx265", "muxer": {"movflags": "faststart"}},
