@@ -19,13 +19,12 @@ from stepmine_eventlog.table import EventLog
 
 
 def cases_of(
-    log: EventLog, recordings: Sequence[Recording], job: Job, one_case: Stretches, run: Run | None = None
+    log: EventLog, recordings: Sequence[Recording], job: Job, one_case: Stretches, run: Run | None
 ) -> Cut:
     """The log by case, with clock times and stations, and where each case was filmed.
 
     No cut falls in a stretch of `one_case`.
     """
-    run = run or (Run.open(job.run_folder) if job.run_folder else None)
     read, split, zone = job.settings.read, job.settings.check.split, ZoneInfo(job.settings.read.time_zone)
     if run:
         placement = place(recordings, read, comparer(run) if split else None, resumed_in(recordings, job))

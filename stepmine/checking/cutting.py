@@ -5,8 +5,8 @@ time from that file's start, so that neither depends on which files were checked
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
-from functools import cached_property, partial
+from datetime import datetime
+from functools import cached_property
 
 import numpy as np
 
@@ -42,12 +42,6 @@ class Cut:
     """The cases that are left to the next check."""
     notes: list[str] = field(default_factory=list)
     """What is wrong with the cameras' files and clocks."""
-
-    @property
-    def gaps(self) -> list[tuple[str, datetime, datetime]]:
-        ends = [one.after for one in self.placement.timelines if one.after and one.after.kind == "gap"]
-        when = partial(datetime.fromtimestamp, tz=UTC)
-        return [(seam.before.name, when(seam.before.end_s), when(seam.after.start_s)) for seam in ends]
 
     def as_filmed(self, files: Sequence[Recording]) -> list[Recording]:
         """The recordings with all the problems of `files`, also those that people have watched."""

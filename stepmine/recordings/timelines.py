@@ -66,7 +66,7 @@ class Timeline:
     @cached_property
     def offsets_s(self) -> list[float]:
         """Where each file starts, and then where the last ends. What the next file repeats is cut."""
-        cuts_s = [*(seam.repeated_s for seam in self.seams), *[0.0] * (len(self.files) - len(self.seams))]
+        cuts_s = [*(seam.repeated_s for seam in self.seams), 0.0]
         lengths_s = ((file.duration_s or 0) - cut_s for file, cut_s in zip(self.files, cuts_s, strict=True))
         return [round(s, 3) for s in accumulate(lengths_s, initial=0.0)]
 
@@ -91,11 +91,10 @@ class Timeline:
         return joined(self.files[numbers.start : numbers.stop], offsets_s)
 
 
-def joined(files: Sequence[Recording], offsets_s: Sequence[float] = ()) -> Recording:
+def joined(files: Sequence[Recording], offsets_s: Sequence[float]) -> Recording:
     """Recordings of one video each as one, whose name and clock are those of the first."""
     if len(files) == 1:
         return files[0]
-    offsets_s = offsets_s or Timeline(tuple(files)).offsets_s[:-1]
     parts, problems = [], []
     for file, offset_s, until_s in zip(files, offsets_s, [*offsets_s[1:], None], strict=True):
         parts.append(file.parts[0].model_copy(update={"offset_s": offset_s}))
