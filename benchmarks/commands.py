@@ -11,8 +11,8 @@ from pathlib import Path
 
 from stepmine.nightly.models.revisions import dvc_variables
 
-RELEASE = "947aedf"
-"""The commit of 0.1.0."""
+RELEASE = "99cebd1"
+"""The commit of 0.2.0."""
 
 MEASURE = """
 import pathlib, resource, subprocess, sys, time
@@ -35,11 +35,12 @@ class Done:
     messages: str
 
 
-def python(*arguments: object, cwd: os.PathLike | None = None) -> Done:
+def python(*arguments: object, cwd: os.PathLike | None = None, **variables: str) -> Done:
     with tempfile.NamedTemporaryFile("r") as figures:
         command = [sys.executable, "-c", MEASURE, figures.name, sys.executable, *map(str, arguments)]
+        environment = os.environ | dvc_variables() | variables
         process = subprocess.run(
-            command, capture_output=True, text=True, cwd=cwd, env=os.environ | dvc_variables(), check=False
+            command, capture_output=True, text=True, cwd=cwd, env=environment, check=False
         )
         if process.returncode:
             sys.exit(f"{arguments[:3]} failed:\n{process.stderr[-3000:]}")
@@ -52,9 +53,10 @@ def stepmine(*arguments: object) -> Done:
 
 
 def released(folder: Path) -> Callable[..., Done]:
-    """The first release's `stepmine`, taken from git into a folder. Give it absolute paths."""
+    """The last release's `stepmine`, taken from git into a folder. Give it absolute paths."""
     if not folder.exists():
         archive = subprocess.run(["git", "archive", RELEASE], capture_output=True, check=True).stdout
         folder.mkdir(parents=True)
         subprocess.run(["tar", "-xC", folder], input=archive, check=True)
-    return partial(python, "-m", "stepmine", cwd=folder)
+    roots = os.pathsep.join(str(folder / name) for name in ("conformance", "eventlog", "ml"))
+    return partial(python, "-m", "stepmine", cwd=folder, PYTHONPATH=roots)

@@ -16,6 +16,7 @@ from stepmine_conformance.reference.read import read_reference
 FAULTS = ("skip", "swap", "repeat", "redo", "other task")
 HARMLESS = ("none", "other video", "wait", "slow")
 WAIT_S, OTHER_TASK_S, SLOWER = 6, 10, 1.6
+BRIEF_S = 2, 3
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,48 @@ def plan_edits(procedure: Procedure, people: Sequence[str], other: Procedure, ro
     labels, foreign = _steps(procedure, people), _steps(other).groupby("path")["stop"].max()
     for video, rows in labels.groupby("video"):
         yield from _edits_of(procedure, video, rows, labels, foreign, rounds)
+
+
+def habit_edits(procedure: Procedure, people: Sequence[str]) -> Iterator[Edit]:
+    """These people's videos without any instance of one step: the briefest of those that every video has."""
+    labels = _steps(procedure)
+    by_step = labels.assign(frames=labels["stop"] - labels["first"]).groupby("activity")
+    everywhere = by_step["video"].nunique() == labels["video"].nunique()
+    step = by_step["frames"].median()[everywhere].idxmin()
+    for video, rows in labels[labels["person"].isin(people)].groupby("video"):
+        edges = [0, *rows.loc[rows["activity"] == step, ["first", "stop"]].to_numpy().ravel().tolist(), None]
+        stretches = tuple(
+            Stretch(rows["path"].iloc[0], *pair) for pair in zip(edges[::2], edges[1::2], strict=True)
+        )
+        yield Edit(
+            f"{video.rpartition('.')[0]}-habit", video, rows["person"].iloc[0], "habit", (step,), stretches
+        )
+
+
+def counting_edits(procedure: Procedure, people: Sequence[str]) -> Iterator[Edit]:
+    """A step of 2 to 3 s is done two to five times in a row, as screws are, each time at another pace.
+
+    The repetitions are that person's other brief instances of the step, as far as there are any.
+    """
+    labels = _steps(procedure, people)
+    brief = labels[((labels["stop"] - labels["first"]) / FPS).between(*BRIEF_S)]
+    for video, rows in brief.groupby("video"):
+        random = np.random.default_rng(zlib.crc32(f"{video} count".encode()))
+        for count in random.permutation(range(2, 6))[:2].tolist():
+            row = rows.iloc[random.integers(len(rows))]
+            alike = brief[(brief["person"] == row["person"]) & (brief["activity"] == row["activity"])]
+            drawn = alike.iloc[np.resize(random.permutation(len(alike)), count)]
+            middle = [
+                Stretch(one.path, one.first, one.stop, float(np.exp(random.uniform(-0.15, 0.15))))
+                for one in drawn.itertuples()
+            ]
+            stretches = (
+                Stretch(row["path"], 0, row["first"]),
+                *middle,
+                Stretch(row["path"], row["stop"], None),
+            )
+            name = f"{video.rpartition('.')[0]}-count-{count}"
+            yield Edit(name, video, row["person"], "count", (row["activity"],) * count, stretches)
 
 
 def _edits_of(

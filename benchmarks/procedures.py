@@ -24,6 +24,8 @@ class Procedure:
     """People whose figures are also given apart."""
     kin: int = 1
     """Videos whose names share so many first letters are of one person, or at one sink."""
+    known: tuple[tuple[str, ...], tuple[str, ...]] | None = None
+    """The people who train and those who are judged, where each video has a name of its own as person."""
 
     def rows(self) -> pd.DataFrame:
         return pd.read_csv(self.labels)
@@ -49,9 +51,9 @@ def _hands(clips: Path, folder: Path) -> Procedure:
     """Some clips are absent, so no one reference fits every wash."""
     _join(clips, folder)
     left_out = tuple(f"wash{number:02}" for number in range(6, 11))
-    groups = {"The known sink": left_out[:3]}
+    known = tuple(f"wash{number:02}" for number in range(1, 6)), left_out[:3]
     return Procedure(
-        "hands", folder / "videos", folder / "labels.csv", (left_out,), None, groups, kin=len("sink1")
+        "hands", folder / "videos", folder / "labels.csv", (left_out[3:],), None, {}, len("sink1"), known
     )
 
 

@@ -15,9 +15,9 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.commands import stepmine
+from benchmarks.figures import share
 from benchmarks.procedures import procedure
 from benchmarks.splicing import FPS, Stretch, splice
-from benchmarks.verdicts import share
 
 CYCLE = ["Position needle", "Push needle through", "Pull suture", "Transfer needle"]
 PASSED_OVER = ["Reach for needle", "Move to centre", "Orient needle", "Tighten suture"]
