@@ -111,7 +111,7 @@ class Chain:
 
         findings = self.findings(to.night)
         tables.write_summary(findings, to.out / SUMMARY)
-        return write_report(findings, to.out, self.job.settings, to.history, kept_clips)
+        return write_report(findings, to.out, self.job.settings, to.history, kept_clips, self.job.run_folder)
 
 
 def run_stage(name: str, job: Job, to: Destination) -> None:
