@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 
 from stepmine_eventlog.errors import InputError
-from stepmine_eventlog.read import ENDINGS, ending_of, read_rows, text_rows, timed_rows
+from stepmine_eventlog.read import ENDINGS, ending_of, text_table, timed_rows
 from stepmine_eventlog.settings import ReadSettings
 from stepmine_eventlog.table import ATTRIBUTES, IGNORE, OTHER, EventLog
-from stepmine_eventlog.tables.assemble import FrameTimes, assemble, is_ignore
+from stepmine_eventlog.tables.assemble import assemble, is_ignore
 from stepmine_eventlog.tables.row_locations import place_of, refuse_row
+from stepmine_eventlog.tables.timed_rows import FrameTimes, TextTable
 from stepmine_eventlog.tables.values import yes_or_no
 
 SLACK_S = 0.25
@@ -36,7 +37,7 @@ def read_labels(
     "yes", "no" or empty.
     """
     lookup = functools.cache(frame_times) if frame_times else None
-    return _labels([read_rows(path, settings, lookup) for path in label_files(paths)], timed)
+    return _labels([text_table(path, settings) for path in label_files(paths)], settings, timed, lookup)
 
 
 def labels_by_video(
@@ -49,18 +50,22 @@ def labels_by_video(
 
     def labels(rows: pd.DataFrame) -> pd.DataFrame | InputError:
         try:
-            return _labels([timed_rows(rows, path, settings)], timed).events
+            return _labels([replace(table, rows=rows)], settings, timed).events
         except InputError as error:
             return error
 
-    rows = text_rows(path, settings)
+    table = text_table(path, settings)
+    rows = table.rows
     if not isinstance(whole := labels(rows), InputError):
         return [whole]
     parts = [labels(part) for _, part in rows.groupby("video" if "video" in rows else "case_id", sort=False)]
     return parts if any(isinstance(part, InputError) for part in parts) else [whole]
 
 
-def _labels(parts: list[pd.DataFrame], timed: bool) -> EventLog:
+def _labels(
+    tables: list[TextTable], settings: ReadSettings, timed: bool, frame_times: FrameTimes | None = None
+) -> EventLog:
+    parts = [timed_rows(table, settings, frame_times) for table in tables]
     parts = [part[[name for name in part if not name.startswith((OTHER, ATTRIBUTES))]] for part in parts]
     named_cases = all("case_id" in part for part in parts)
     parts = [part if "video" in part else part.assign(video=part["case_id"]) for part in parts]
@@ -76,7 +81,7 @@ def _labels(parts: list[pd.DataFrame], timed: bool) -> EventLog:
     if not named_cases:
         rows = rows.drop(columns="case_id", errors="ignore")
     rows["activity"] = rows["activity"].mask(is_ignore(rows["activity"]), IGNORE)
-    log = assemble(rows)
+    log = assemble(rows, tables)
     if timed:
         _require_times(log.events, rows)
     return replace(log, events=_with_persons(log.events))
@@ -123,6 +128,18 @@ def _with_persons(labels: pd.DataFrame) -> pd.DataFrame:
     return labels.assign(person=named.fillna(named.groupby(labels["video"]).transform("first")).fillna(""))
 
 
+def refuse_outside(labels: pd.DataFrame, slack_s: float = SLACK_S + 1e-6) -> None:
+    """Refuse labels that lie outside their video, whose length they hold as `duration_s` if it is known."""
+    complaint = '"{activity}" starts at {start_s} s, before the video does. Correct the time.'
+    refuse_row(labels, labels["start_s"] < -slack_s, complaint)
+    refuse_row(
+        labels,
+        (labels["activity"] != IGNORE) & (labels["end_s"] > labels["duration_s"] + slack_s),
+        '"{activity}" ends at {end_s} s, past the end of "{video}" at {duration_s:.2f} s. '
+        "Correct the time, or the video's name.",
+    )
+
+
 def fit_to_videos(labels: EventLog, durations_s: Mapping[str, float], slack_s: float = SLACK_S) -> EventLog:
     """Make labels fit to train on: each inside its video, and one step at a time.
 
@@ -135,14 +152,7 @@ def fit_to_videos(labels: EventLog, durations_s: Mapping[str, float], slack_s: f
     refuse_row(rows, rows["duration_s"].isna(), complaint)
     ignored = rows["activity"] == IGNORE
     slack_s += 1e-6
-    complaint = '"{activity}" starts at {start_s} s, before the video does. Correct the time.'
-    refuse_row(rows, rows["start_s"] < -slack_s, complaint)
-    refuse_row(
-        rows,
-        ~ignored & (rows["end_s"] > rows["duration_s"] + slack_s),
-        '"{activity}" ends at {end_s} s, past the end of "{video}" at {duration_s:.2f} s. '
-        "Correct the time, or the video's name.",
-    )
+    refuse_outside(rows, slack_s)
     complaint = '"{activity}" starts and ends at {start_s} s. Give it its length, or remove the row.'
     refuse_row(rows, ~ignored & (rows["end_s"] <= rows["start_s"]), complaint)
 

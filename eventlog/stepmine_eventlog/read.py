@@ -1,5 +1,7 @@
 """Reading a log, in whichever format it comes."""
 
+import logging
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -14,12 +16,19 @@ from stepmine_eventlog.formats.label_studio import read_label_studio
 from stepmine_eventlog.formats.via import is_via, read_via
 from stepmine_eventlog.formats.xes import read_xes
 from stepmine_eventlog.settings import ReadSettings
-from stepmine_eventlog.table import EventLog
-from stepmine_eventlog.tables.assemble import FrameTimes, assemble, is_ignore, read_times
+from stepmine_eventlog.table import EventLog, TableReading
+from stepmine_eventlog.tables.assemble import assemble, is_ignore
+from stepmine_eventlog.tables.columns import EDGES
 from stepmine_eventlog.tables.lifecycle import with_lifecycle
+from stepmine_eventlog.tables.row_locations import RowFaults
+from stepmine_eventlog.tables.schema import Resolver, TableSchema
 from stepmine_eventlog.tables.sheets import Lacks, Sheet, read_text_table
-from stepmine_eventlog.tables.step_tables import lacks, step_rows
+from stepmine_eventlog.tables.step_tables import lacks, step_table
+from stepmine_eventlog.tables.time_columns import Edges, TimeColumn, as_dates
+from stepmine_eventlog.tables.timed_rows import FrameTimes, TextTable, read_times
 from stepmine_eventlog.tables.workbooks import read_workbook
+
+logger = logging.getLogger(__name__)
 
 TABLE_ENDINGS = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm")
 ENDINGS = (*TABLE_ENDINGS, ".xes", ".eaf", ".json")
@@ -31,12 +40,20 @@ def read_log(path: Path, settings: ReadSettings = ReadSettings()) -> EventLog:
     A step with only a start or only an end takes no time. With clock times alone, seconds count from the
     case's first step.
     """
-    return log_of(read_rows(path, settings), keep_ignored=ending_of(path) == ".xes")
+    return log_of(text_table(path, settings), settings, keep_ignored=ending_of(path) == ".xes")
 
 
-def log_of(rows: pd.DataFrame, keep_ignored: bool = False) -> EventLog:
-    """The log that some timed rows make."""
-    log = assemble(rows)
+def announce(readings: Iterable[TableReading]) -> None:
+    """Say on standard error how tables were read. The readers do not, as some calls read a file often."""
+    for reading in readings:
+        logger.info(reading)
+        for note in reading.notes():
+            logger.warning(note)
+
+
+def log_of(table: TextTable, settings: ReadSettings, keep_ignored: bool = False) -> EventLog:
+    """The log that one table makes."""
+    log = assemble(timed_rows(table, settings), [table])
     events = log.events.drop(columns="reviewed", errors="ignore")
     if not keep_ignored:
         events = events[~is_ignore(events["activity"])].reset_index(drop=True)
@@ -53,17 +70,12 @@ def ending_of(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
-def read_rows(path: Path, settings: ReadSettings, frame_times: FrameTimes | None = None) -> pd.DataFrame:
-    """One file's rows in the file's order, with their times read."""
-    return timed_rows(text_rows(path, settings), path, settings, frame_times)
-
-
-def text_rows(path: Path, settings: ReadSettings) -> pd.DataFrame:
-    """One file's rows as text, under the known names of its columns."""
+def text_table(path: Path, settings: ReadSettings) -> TextTable:
+    """One file's rows as text, under the known names of its columns, and its schema."""
     limits.check_bytes(path, require_file(path), limits.MAX_LOG_BYTES)
     match ending_of(path):
         case ending if ending in (*TABLE_ENDINGS, ""):
-            rows = step_rows(read_sheet(path, settings, partial(lacks, settings=settings)), settings)
+            return step_table(read_sheet(path, settings, partial(lacks, settings=settings)), settings)
         case ".xes":
             rows = read_xes(path)
         case ".eaf":
@@ -76,18 +88,36 @@ def text_rows(path: Path, settings: ReadSettings) -> pd.DataFrame:
                 f"{path}: {ending} files are not read as labels or logs. "
                 f"Save it as one of {', '.join(ENDINGS)}."
             )
-    return rows
+    return _of_fixed_format(rows, path, settings)
+
+
+def _of_fixed_format(rows: pd.DataFrame, path: Path, settings: ReadSettings) -> TextTable:
+    """The format has settled the columns: `start` and `end` are clock times, and others name their unit."""
+    offsets: Edges = {}
+    clock: Edges = {}
+    for name in [name for name in rows if name.startswith(EDGES)]:
+        edge, _, unit = name.partition("_")
+        cells = rows.pop(name).set_axis(rows["row"].to_numpy())
+        if unit:
+            offsets[edge] = TimeColumn(edge, "", cells, "number", unit)
+        else:
+            clock[edge] = TimeColumn(edge, "", as_dates(cells), "clock")
+    cases = rows["case_id" if "case_id" in rows else "video"].set_axis(rows["row"].to_numpy())
+    offsets, clock = ({edge: times[edge] for edge in EDGES if edge in times} for times in (offsets, clock))
+    return TextTable(
+        rows, Resolver(path, cases, settings).of_times(TableSchema({}, offsets, clock)), RowFaults(path)
+    )
 
 
 def timed_rows(
-    rows: pd.DataFrame, source: Path, settings: ReadSettings, frame_times: FrameTimes | None = None
+    table: TextTable, settings: ReadSettings, frame_times: FrameTimes | None = None
 ) -> pd.DataFrame:
-    """Rows of text, with their times read and their source named."""
-    return with_lifecycle(read_times(rows, source, settings, frame_times).assign(source=str(source)))
+    """A table's rows in the file's order, with their times read and their source named."""
+    return with_lifecycle(read_times(table, settings, frame_times))
 
 
-def read_sheet(path: Path, settings: ReadSettings, lacks: Lacks) -> Sheet:
+def read_sheet(path: Path, settings: ReadSettings, lacks: Lacks, faults: RowFaults | None = None) -> Sheet:
     """The table in a workbook, or else in a text file."""
     if ending_of(path) in (".xlsx", ".xlsm"):
-        return read_workbook(path, settings.sheet, lacks)
-    return read_text_table(path, settings.encoding, lacks)
+        return read_workbook(faults or RowFaults(path), settings.sheet, lacks)
+    return read_text_table(faults or RowFaults(path), settings.encoding, lacks)

@@ -47,7 +47,11 @@ def _known_encoding(name: str) -> str:
     return name
 
 
-Column = Literal["case_id", "video", "activity", "start", "end", "person", "resource", "station"]
+Column = Literal[
+    "case_id", "video", "activity", "person", "resource", "station", "lifecycle", "confidence",
+    "start", "end", "time", "start_date", "end_date", "date",
+]  # fmt: skip
+DateOrder = Literal["day_first", "month_first", "year_first"]
 TimeZone = Annotated[str, AfterValidator(_known_zone)]
 
 
@@ -56,8 +60,12 @@ class ReadSettings(Section):
 
     columns: dict[Column, str] = Field({})
     """The file's own name for a column, where it is none of the usual ones."""
-    date_order: Literal["day_first", "month_first"] | None = None
-    """How to read 01/02/2026. Needed only where the file itself does not show it."""
+    ignore_columns: tuple[str, ...] = ()
+    """Columns that only look like times, or like another of the known columns, and are to have no role."""
+    time_unit: Literal["s", "ms", "min", "h", "frame", "mm:ss", "hh:mm"] | None = None
+    """The unit of times whose column's name gives none. Unless it is set, that is seconds."""
+    date_order: DateOrder | None = None
+    """How to read 01/02/2026 or 26-03-02. Needed only where the file itself does not show it."""
     decimal_mark: Literal[".", ","] | None = None
     """How to read 1,250 or 1.250. Needed only where the file itself does not show it."""
     time_zone: TimeZone = "UTC"

@@ -10,6 +10,8 @@ IGNORE = "ignore"
 """The activity that marks labelled time to leave out."""
 OTHER = "other:"
 """While a table is read, this stands before the name of each column that has no role."""
+NO_STEP = "no_step"
+"""While a table is read, this column marks the rows that are passed over, but whose case counts."""
 ATTRIBUTES = "attributes"
 """While XES is read, this column holds each event's trace attributes."""
 

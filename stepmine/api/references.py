@@ -19,6 +19,7 @@ from stepmine_eventlog.errors import InputError
 from stepmine_eventlog.files.atomic import whole_file
 from stepmine_eventlog.labels import read_labels
 from stepmine_eventlog.names import listed, near_name
+from stepmine_eventlog.read import announce
 from stepmine_eventlog.settings import ReadSettings
 from stepmine_eventlog.table import IGNORE
 
@@ -92,7 +93,9 @@ def _against_labels(net: Net, runs: Counter[Trace]) -> Iterator[str]:
 
 
 def _runs(labels: Sequence[Path], settings: ReadSettings) -> dict[str, Trace]:
-    traces = read_labels(labels, settings, timed=False).traces().items()
+    log = read_labels(labels, settings, timed=False)
+    announce(log.readings)
+    traces = log.traces().items()
     runs = {case: run for case, trace in traces if (run := tuple(step for step in trace if step != IGNORE))}
     if not runs:
         raise InputError(f"{labels[0]}: there is no labelled step. Label some good runs first.")

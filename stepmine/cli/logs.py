@@ -28,12 +28,13 @@ def noise(
     from stepmine.storage.outputs import own_file
     from stepmine_eventlog.errors import InputError
     from stepmine_eventlog.noise import KINDS, add_noise
-    from stepmine_eventlog.read import read_log
+    from stepmine_eventlog.read import announce, read_log
     from stepmine_eventlog.write import write_log
 
     if out.resolve() in (log.resolve(), log.resolve() / "events.csv"):
         raise InputError(f"{out}: the noisy log would replace the log itself. Give --out another file.")
     clean = Run.open(log).log() if log.is_dir() else read_log(log, settings_for(params, log).read)
+    announce(clean.readings)
     with own_file(out) as draft:
         write_log(add_noise(clean, rate, seed, kind or KINDS), draft)
     print(out)

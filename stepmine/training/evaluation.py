@@ -11,6 +11,7 @@ from stepmine.recordings.matching import Matcher
 from stepmine.recordings.run import Run
 from stepmine.training.labelling import load_labels, with_cases, without_idle_clips
 from stepmine_eventlog.errors import InputError
+from stepmine_eventlog.labels import refuse_outside
 from stepmine_eventlog.names import listed, step_key
 from stepmine_eventlog.settings import ReadSettings
 from stepmine_eventlog.table import IGNORE
@@ -29,6 +30,10 @@ def evaluate(run: Run, label_paths: Sequence[Path], settings: ReadSettings = Rea
         raise InputError(
             f"{label_paths[0]}: no label is about any video of {run.folder}. Check the videos' names."
         )
+    # What is left of a damaged video is shorter than the video that was labelled.
+    whole_s = {r.name: r.duration_s for r in recordings if all(p.kind != "damaged" for p in r.problems)}
+    timed = labels[np.isfinite(labels["end_s"])]
+    refuse_outside(timed.assign(duration_s=timed["case_id"].map(whole_s).astype(float)))
     labelled = set(labels["case_id"])
     if unlabelled := [r.name for r in recordings if r.name not in labelled]:
         log.warning("These videos have no labels, and are not scored: %s.", listed(unlabelled))

@@ -14,9 +14,10 @@ from stepmine.storage.places import locate
 from stepmine_eventlog.errors import InputError
 from stepmine_eventlog.labels import label_files, read_labels
 from stepmine_eventlog.names import one_spelling, step_key, tidy
+from stepmine_eventlog.read import announce
 from stepmine_eventlog.settings import ReadSettings
 from stepmine_eventlog.table import IGNORE
-from stepmine_eventlog.tables.assemble import refuse_row
+from stepmine_eventlog.tables.row_locations import refuse_row
 from stepmine_ml.video.container import VideoError
 from stepmine_ml.video.reader import frame_times
 
@@ -62,7 +63,9 @@ def _complete(labels: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def load_labels(paths: Sequence[Path], matcher: Matcher, settings: ReadSettings) -> pd.DataFrame:
+def load_labels(
+    paths: Sequence[Path], matcher: Matcher, settings: ReadSettings, quiet: bool = False
+) -> pd.DataFrame:
     """The rows of label files and of folders of clips. Their `address` is their video's, or missing."""
 
     def times(typed: str) -> np.ndarray:
@@ -77,7 +80,9 @@ def load_labels(paths: Sequence[Path], matcher: Matcher, settings: ReadSettings)
     clips = [path for path in paths if _holds_clips(path)]
     parts = [clip_labels(video.address for video in find_videos(clips))] if clips else []
     if files := [path for path in paths if path not in clips]:
-        parts.append(_complete(read_labels(files, settings, times).events))
+        read = read_labels(files, settings, times)
+        announce(() if quiet else read.readings)
+        parts.append(_complete(read.events))
     labels = pd.concat(parts, ignore_index=True)
     videos = matcher.find_each(labels["video"].unique())
     return labels.assign(address=labels["video"].map({n: v and v.address for n, v in videos.items()}))

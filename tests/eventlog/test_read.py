@@ -150,7 +150,10 @@ def test_local_times_take_the_settings_zone(read):
         (CLEAN + "A,Stir,,\n", 'row 5: "Stir" has no time'),
         (CLEAN.replace("end_s", "Start S"), 'row 1: there are 2 columns "start_s"'),
         ("case,activity,time\n1,a,46023.5\n", "row 2: .* a date that lost its format"),
-        ("case,activity,time\n1,a,13/01/2026\n1,b,01/14/2026\n", "row 3: .* has the month first"),
+        (
+            "case,activity,time\n1,a,13/01/2026\n1,b,01/14/2026\n",
+            "row 3: .* like the others with the day first",
+        ),
         ("case,activity,time\n1,a,2026-01-01\n1,b,2026-01-02\n1,c,now\n", 'row 4: "now" is not a date'),
         (CLEAN.replace("Pour", "Gießen").encode("cp1252"), r"read\.encoding"),
     ],

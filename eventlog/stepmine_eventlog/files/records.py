@@ -49,7 +49,8 @@ class Record(BaseModel):
                 older = cls.upgrade(older, each)
             return cls.model_validate(older | {"format": current})
         except (ValueError, LookupError, TypeError, AttributeError) as error:
-            raise cls._damaged(source, str(error).splitlines()[0]) from None
+            cause = f"or stepmine failed to upgrade it from format {version}: {str(error).splitlines()[0]}"
+            raise cls._damaged(source, cause) from error
 
     @classmethod
     def _damaged(cls, source: object, cause: str) -> DamagedRecordError:

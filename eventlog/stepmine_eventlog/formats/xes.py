@@ -140,6 +140,8 @@ def read_xes(path: Path) -> pd.DataFrame:
     except expat.ExpatError as error:
         raise not_xml(path, error.lineno, expat.ErrorString(error.code)) from None
     except (ValueError, LookupError) as error:
+        if reader.depth:  # Only the declaration can name an encoding that expat lacks.
+            raise
         raise not_xml(path, reader.parser.CurrentLineNumber, str(error)) from None
     reader.columns[ATTRIBUTES] = reader.attributes
     return pd.DataFrame(

@@ -8,16 +8,35 @@ from stepmine_eventlog.errors import InputError
 from stepmine_eventlog.settings import ReadSettings
 from stepmine_eventlog.tables.sheets import Column, Sheet
 
-_STARTS = ("start", "begin", "from", "onset")
-_ENDS = ("end", "stop", "to", "offset", "complete", "finish")
-_SECONDS = ("s", "sec", "secs", "seconds", "time s", "time sec", "time seconds", "time ss msec")
-_MILLISECONDS = ("ms", "msec", "time ms", "time msec")
-_ANY_TIME = ("time", "timestamp", "date time", "time hh mm ss ms", "hh mm ss", "mm ss", "")
+EDGES = ("start", "end")
+
+_UNITS = {
+    "s": ("s", "sec", "secs", "seconds", "ss msec", "mm ss", "m ss"),
+    "ms": ("ms", "msec", "millis", "milliseconds"),
+    "frame": ("frame", "frames"),
+    "min": ("min", "mins", "minutes"),
+    "h": ("h", "hr", "hrs", "hours"),
+    "hh:mm": ("hh mm", "h mm"),
+    "": ("hh mm ss", "hh mm ss ms", ""),
+}
+"""How a column's name may end, for each unit."""
 
 
 def _joined(firsts: Sequence[str], seconds: Sequence[str]) -> tuple[str, ...]:
-    return tuple(first + second for second in seconds for first in firsts)
+    return tuple(f"{first} {second}".strip() for second in seconds for first in firsts)
 
+
+_STARTS = ("start", "begin", "from", "onset")
+_ENDS = ("end", "stop", "to", "offset", "complete", "finish")
+_ANY_TIME = ("time", "timestamp", "date time", "")
+_TIMES = {
+    "start": (*_joined(_STARTS, _ANY_TIME), "started at", "time start", "started"),
+    "end": (
+        *_joined(_ENDS, _ANY_TIME),
+        *("ended at", "completed at", "finished at", "time end", "completed", "finished", "ended"),
+    ),
+    "time": ("time:timestamp", "timestamp", "event time", "date time", "time"),
+}
 
 NAMES: dict[str, tuple[str, ...]] = {
     "case_id": ("case id", "case:concept:name", "case", "case name", "trace id", "trace", "observation id"),
@@ -29,21 +48,14 @@ NAMES: dict[str, tuple[str, ...]] = {
         *("activity", "concept:name", "activity name", "activity label", "action label", "action"),
         *("step name", "label", "step", "event name", "event", "task", "annotation", "behavior", "behaviour"),
     ),
-    "start_s": _joined(_STARTS, _SECONDS),
-    "end_s": _joined(_ENDS, _SECONDS),
-    "start_ms": _joined(_STARTS, _MILLISECONDS),
-    "end_ms": _joined(_ENDS, _MILLISECONDS),
-    "start_frame": (*_joined(_STARTS, ["frame"]), "frame start", "first frame"),
-    "end_frame": (*_joined(_ENDS, ["frame"]), "frame end", "last frame"),
-    "start": (*_joined(_STARTS, _ANY_TIME), "started at", "time start", "started"),
-    "end": (
-        *_joined(_ENDS, _ANY_TIME),
-        *("ended at", "completed at", "finished at", "time end", "completed", "finished", "ended"),
-    ),
+    **{
+        f"{edge}_{unit}".rstrip("_"): _joined(names, endings)
+        for edge, names in _TIMES.items()
+        for unit, endings in _UNITS.items()
+        if edge != "time" or unit not in ("min", "h", "frame")  # `Time (min)` is how long a step took.
+    },
     "start_date": _joined(_STARTS, ["date"]),
     "end_date": _joined(_ENDS, ["date"]),
-    "time": ("time:timestamp", "timestamp", "event time", "date time", "time", "time s", "seconds"),
-    "time_ms": ("timestamp ms", "time ms"),
     "date": ("date", "day"),
     "lifecycle": ("lifecycle:transition", "lifecycle"),
     "instance": ("concept:instance", "activity instance", "activity instance id"),
@@ -56,6 +68,9 @@ NAMES: dict[str, tuple[str, ...]] = {
     "decisions": ("decisions",),
 }
 """Each column's names, the best first. Letter case, spaces and punctuation do not count."""
+NAMES["start_frame"] += ("frame start", "first frame")
+NAMES["end_frame"] += ("frame end", "last frame")
+NAMES["time"] += ("seconds",)
 
 _LOOSE = {
     *("from", "to", "onset", "offset", "stop", "complete", "finish", "seconds"),
@@ -78,20 +93,44 @@ _RANKS = {
 }
 
 
+_ROLES = list(NAMES)
+
+
+def is_time(role: str) -> bool:
+    return role.startswith((*_TIMES, "date"))
+
+
+def unit_in(name: str) -> str:
+    """The unit that a column's name gives, if any.
+
+    >>> [unit_in(name) for name in ("Start (s)", "Beginn [min]", "endFrame", "Start (hh:mm:ss)", "Begins at")]
+    ['s', 'min', 'frame', '', '']
+    """
+    if (known := _RANKS.get(bare(name))) and is_time(known[0]):
+        return known[0].partition("_")[2].removesuffix("date")
+    words = " " + re.sub(r"[\W_]+", " ", name.casefold()).strip()
+    fitting = [(len(end), unit) for unit, ends in _UNITS.items() for end in ends if words.endswith(f" {end}")]
+    return max(fitting, default=(0, ""))[1]
+
+
 def roles_of(header: Sequence[str], settings: ReadSettings) -> dict[str, list[int]]:
     """Where in a row the columns are whose names fit each role, the best name first.
 
+    The role of a time ends in its unit, if its name or the settings give one.
+
     >>> roles_of(["Label", "Case ID", "Cost", "Action label"], ReadSettings())
-    {'activity': [3, 0], 'case_id': [1]}
+    {'case_id': [1], 'activity': [3, 0]}
     """
     given = {bare(name): (str(role), -1) for role, name in settings.columns.items()}
-    known = [
-        (found, place)
-        for place, name in enumerate(map(bare, header))
-        if name and (found := given.get(name) or _RANKS.get(name))
-    ]
+    ignored = {"", *map(bare, settings.ignore_columns)}
+    usual_unit = "s" if settings.time_unit == "mm:ss" else settings.time_unit or ""
+    known = []
+    for place, name in enumerate(header):
+        if (key := bare(name)) not in ignored and (found := given.get(key) or _RANKS.get(key)):
+            role = f"{found[0]}_{unit_in(name) or usual_unit}".rstrip("_") if found[0] in _TIMES else found[0]
+            known.append((found, role, place))
     roles: dict[str, list[int]] = {}
-    for (role, _), place in sorted(known):
+    for _, role, place in sorted(known, key=lambda one: (_ROLES.index(one[0][0]), one[0][1], one[2])):
         roles.setdefault(role, []).append(place)
     return roles
 
@@ -107,11 +146,11 @@ def candidates(sheet: Sheet, settings: ReadSettings) -> dict[str, list[Column]]:
     return found
 
 
-def is_given(column: Column, settings: ReadSettings) -> bool:
+def is_given(name: str, settings: ReadSettings) -> bool:
     """Whether the settings name this column."""
-    return bare(column.name) in map(bare, settings.columns.values())
+    return bare(name) in map(bare, settings.columns.values())
 
 
-def is_loose(column: Column, settings: ReadSettings) -> bool:
+def is_loose(name: str, settings: ReadSettings) -> bool:
     """Whether a column's name leaves it to the values what it is."""
-    return bare(column.name) in _LOOSE and not is_given(column, settings)
+    return bare(name) in _LOOSE and not is_given(name, settings)

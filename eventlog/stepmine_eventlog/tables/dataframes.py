@@ -5,11 +5,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from stepmine_eventlog.read import log_of, timed_rows
+from stepmine_eventlog.read import log_of
 from stepmine_eventlog.settings import ReadSettings
 from stepmine_eventlog.table import EventLog
+from stepmine_eventlog.tables.row_locations import RowFaults
 from stepmine_eventlog.tables.sheets import no_header, sheet_of, top_rows
-from stepmine_eventlog.tables.step_tables import lacks, step_rows
+from stepmine_eventlog.tables.step_tables import lacks, step_table
 
 FRAME = Path("DataFrame")
 """What messages call it. They count its rows as in a spreadsheet, with the header as row 1."""
@@ -27,5 +28,5 @@ def read_frame(frame: pd.DataFrame, settings: ReadSettings = ReadSettings()) -> 
     header, lacking = [str(name) for name in frame.columns], partial(lacks, settings=settings)
     if lacking(top_rows([header])[0]):
         raise no_header(FRAME, [header], lacking)
-    sheet = sheet_of([header, *cells], FRAME, lacking, separator="")
-    return log_of(timed_rows(step_rows(sheet, settings), FRAME, settings))
+    sheet = sheet_of([header, *cells], RowFaults(FRAME), lacking, separator="")
+    return log_of(step_table(sheet, settings), settings)

@@ -1,8 +1,7 @@
 """The rows of a table that are no part of its data: totals, notes, and its header again."""
 
-import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -10,9 +9,8 @@ import pandas as pd
 from stepmine_eventlog.errors import InputError
 from stepmine_eventlog.settings import ReadSettings
 from stepmine_eventlog.tables.columns import bare, roles_of
+from stepmine_eventlog.tables.dates import is_date
 from stepmine_eventlog.tables.sheets import Lacks, Sheet
-
-logger = logging.getLogger(__name__)
 
 _MOST_NOTES = 1000
 _SUM = r"(?:grand |sub-?)?totals?|totale|totaal|sum|summe|(?:ins)?gesamt\w*|ergebnis|合計|合计|итого"
@@ -26,32 +24,44 @@ _NOTE = re.compile(
 )
 
 
-def idle_rows(sheet: Sheet, names: pd.Series, content: pd.Series, times: Sequence[pd.Series]) -> pd.Index:
-    """The numbers of the rows that are totals or notes.
+def without_footers(
+    sheet: Sheet,
+    names: pd.Series,
+    content: pd.Series,
+    times: Sequence[pd.Series],
+    lacks: Lacks,
+    settings: ReadSettings,
+) -> Sheet:
+    """`names` are the rows' cases or units, and `content` is the column that each row of data fills."""
+    totals = _totals(sheet, names, content)
+    sheet.faults.pass_over(_repeated_headers(sheet, content, lacks, settings), "the header again.")
+    sheet.faults.pass_over(totals.index[totals], "a total.")
+    sheet.faults.pass_over(_notes(sheet, names[~totals], content[~totals], times), "a note or a total.")
+    return sheet.without(names.index.intersection(list(sheet.faults.rows)))
 
-    `names` are the rows' cases or units, and `content` is the column that each row of data fills.
+
+def _notes(sheet: Sheet, names: pd.Series, content: pd.Series, times: Sequence[pd.Series]) -> Iterator[int]:
+    """The rows without content that stand apart from the data, and whose first words could name no case.
+
+    Any other such row is a case without steps, wherever it stands.
     """
-    idle = _totals(sheet, names, content)
-    data = np.flatnonzero(~idle & (content != "") & (names != ""))
-    tail = names.index[data[-1] + 1 :] if len(data) else names.index[:0]
-    lone = names.index[names.index.isin(sheet.lone_rows)] if len(data) else tail
-    tail = tail[-_MOST_NOTES:].union(lone[:_MOST_NOTES])
-    forms = set(map(_form, names.iloc[data].unique())) if len(tail) else set()
-    for row in tail:
-        # stepmine writes a case without steps as a whole row, with nothing else, directly under the others.
-        after_gap = row - names.index[data[-1]] > names.index.get_loc(row) - data[-1]
-        filled = any(column.cells[row] not in ("", names[row]) for column in sheet.columns)
-        apart = after_gap or filled or row in sheet.lone_rows or _NOTE.match(names[row])
-        untimed = not any(cells[row] for cells in (content, *times))
-        idle[row] |= bool(untimed and apart and _form(names[row]) not in forms)
-    if idle.any():
-        row = idle.idxmax()
-        text = next((column.cells[row] for column in sheet.columns if column.cells[row]), "")
-        logger.warning(
-            '%s, row %d: "%s" is a total or a note, so it is passed over (%d in all).',
-            *(sheet.path, row, text[:80], idle.sum()),
-        )
-    return idle.index[idle.to_numpy()]
+    data = names[(content != "") & (names != "")]
+    if data.empty:
+        return
+    last = data.index[-1]
+    tail = names.index[names.index > last][-_MOST_NOTES:]
+    rows = tail.union(names.index[names.index.isin(sheet.lone_rows)][:_MOST_NOTES])
+    forms = set(map(_form, data.unique())) if len(rows) else set()
+    most_words = max((len(form.split()) for form in forms), default=0)
+    position = sheet.columns[0].cells.index.get_loc
+    for row in rows:
+        name, form = names[row], _form(names[row])
+        after_gap = row - last > position(row) - position(last)
+        sums_up = any(_NUMBER.match(one.cells[row]) for one in sheet.columns if one.cells[row] != name)
+        apart = after_gap or sums_up or not name or row in sheet.lone_rows or _NOTE.match(name)
+        is_a_name = form in forms or ("9" in form and len(form.split()) <= most_words and not is_date(name))
+        if apart and not is_a_name and not any(cells[row] for cells in (content, *times)):
+            yield row
 
 
 def _totals(sheet: Sheet, names: pd.Series, content: pd.Series) -> pd.Series:
@@ -80,7 +90,7 @@ def _form(name: str) -> str:
     return re.sub(r"\d+", "9", re.sub("aa+", "aa", re.sub(r"[^\W\d]", "a", name)))
 
 
-def repeated_headers(sheet: Sheet, content: pd.Series, lacks: Lacks, settings: ReadSettings) -> pd.Index:
+def _repeated_headers(sheet: Sheet, content: pd.Series, lacks: Lacks, settings: ReadSettings) -> pd.Index:
     """The rows at which another export was joined on. One whose columns differ is refused."""
     header = [bare(column.name) for column in sheet.columns]
     words = [text for text in content.unique() if not text[:1].isdigit()]

@@ -1,18 +1,15 @@
 """Logs that give a step two rows: one when it starts, and one when it is complete."""
 
-import logging
 from collections import defaultdict, deque
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
 from stepmine_eventlog.names import step_key
-from stepmine_eventlog.table import OTHER
+from stepmine_eventlog.table import BLURS, OTHER
 from stepmine_eventlog.tables.columns import bare
-from stepmine_eventlog.tables.row_locations import place_of, refuse_row
-
-logger = logging.getLogger(__name__)
+from stepmine_eventlog.tables.row_locations import RowFaults, refuse_row
 
 _WORDS = {
     "start": "start started starting begin began begun",
@@ -77,7 +74,7 @@ def _refuse_unknown_pairs(
             )
 
 
-def join_lifecycles(rows: pd.DataFrame) -> pd.DataFrame:
+def join_lifecycles(rows: pd.DataFrame, faults: Mapping[str, RowFaults]) -> pd.DataFrame:
     """Make one step of each start and the complete that follows it, in rows that are in order.
 
     A start that is never completed is unfinished work, unless the log records only starts of that step.
@@ -86,31 +83,32 @@ def join_lifecycles(rows: pd.DataFrame) -> pd.DataFrame:
     if (phases == "complete").all():
         return rows
     keep = ~phases.isin({"idle", "abort"}).to_numpy()
-    ends = np.arange(len(rows))
+    ends, joined = np.arange(len(rows)), np.zeros(len(rows), bool)
     running: dict[tuple, deque[int]] = defaultdict(deque)
     keys = rows.filter(["case", "activity", "instance"]).fillna("")
-    steps = zip(*(keys[name].tolist() for name in keys), strict=True)
-    for at, (step, phase) in enumerate(zip(steps, phases.tolist(), strict=True)):
+    # Of rows with one time, the file may list a complete before its own start.
+    order = np.lexsort(((phases != "start") & rows["order"].notna(), rows["order"], rows["case"]))
+    steps = zip(*(keys[name].take(order).tolist() for name in keys), strict=True)
+    for at, step, phase in zip(order.tolist(), steps, phases.take(order).tolist(), strict=True):
         if phase == "start":
             running[step].append(at)
         elif step in running and phase != "idle":
             start = running[step].popleft()
             ends[start], keep[start], keep[at] = at, keep[at], False
+            joined[at] = keep[start]
             if not running[step]:
                 del running[step]
     completed = set(rows["activity"][phases == "complete"])
     unfinished = sorted(at for step, starts in running.items() if step[1] in completed for at in starts)
-    if unfinished:
-        keep[unfinished] = False
-        first = rows.iloc[unfinished[0]]
-        logger.warning(
-            '%s %s: "%s" starts but never completes, so it is not counted (%d in all).',
-            *(place_of(first["source"]), first["row"], first["activity"], len(unfinished)),
-        )
+    keep[unfinished] = False
+    for source, own in rows.iloc[unfinished].groupby("source")["row"]:
+        faults[source].pass_over(own.tolist(), "a step that starts but never completes.", is_fault=True)
+    for source, own in rows[~keep & ~joined].groupby("source")["row"]:
+        faults[source].pass_over(own.tolist(), "work that is only planned, paused or aborted.")
     rows["start_s"], rows["end_s"] = (
         rows["start_s"].fillna(rows["end_s"]),
         rows["end_s"].fillna(rows["start_s"]),
     )
-    for column in {"end_s", "end_time"} & set(rows):
+    for column in {"end_s", "end_time", BLURS[1]} & set(rows):
         rows[column] = rows[column].take(ends).set_axis(rows.index)
     return rows[keep].reset_index(drop=True)

@@ -3,6 +3,7 @@
 import csv
 import gzip
 import re
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -16,6 +17,7 @@ from stepmine_eventlog.errors import InputError, LimitError
 from stepmine_eventlog.files import limits
 from stepmine_eventlog.names import listed
 from stepmine_eventlog.tables.formulas import unshield
+from stepmine_eventlog.tables.row_locations import RowFaults
 
 HEADER_WITHIN_ROWS = 50
 _SEPARATORS = ",;\t|"
@@ -41,13 +43,17 @@ class Column(NamedTuple):
 class Sheet:
     """The columns that have a name, without the blank rows."""
 
-    path: Path
+    faults: RowFaults
     header_row: int
     columns: tuple[Column, ...]
     separator: str
     """Empty for a workbook or a DataFrame."""
     lone_rows: frozenset[int]
     """The rows that end after their first cell."""
+
+    @property
+    def path(self) -> Path:
+        return self.faults.source
 
     def without(self, rows: pd.Index) -> "Sheet":
         """The sheet less the rows with these numbers."""
@@ -56,8 +62,9 @@ class Sheet:
         return replace(self, columns=tuple(Column(name, cells.drop(rows)) for name, cells in self.columns))
 
 
-def read_text_table(path: Path, encoding: str, lacks: Lacks) -> Sheet:
+def read_text_table(faults: RowFaults, encoding: str, lacks: Lacks) -> Sheet:
     """A CSV or TSV file, gzipped or not."""
+    path = faults.source
     limits.check_stream(path, (b"\n", b"\r"), limits.MAX_EVENTS + HEADER_WITHIN_ROWS)
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     try:
@@ -71,7 +78,7 @@ def read_text_table(path: Path, encoding: str, lacks: Lacks) -> Sheet:
             if separator is None:
                 raise no_header(path, [row for rows in guesses.values() for row in rows], lacks)
             file.seek(0)
-            return sheet_of(_records(_lines(file, path), separator, path), path, lacks, separator)
+            return sheet_of(_records(_lines(file, path), separator, faults), faults, lacks, separator)
     except UnicodeError:
         raise InputError(
             f'{path}: this is not {encoding} text. Save it as "CSV UTF-8", or name its encoding '
@@ -92,17 +99,34 @@ def _lines(file: IO[str], path: Path) -> Iterator[str]:
         yield line.removeprefix("\ufeff")
 
 
-def _records(lines: Iterable[str], separator: str, path: Path) -> Iterator[list[str]]:
+def _records(lines: Iterator[str], separator: str, faults: RowFaults) -> Iterator[list[str]]:
+    """Each row's cells. A row with a stray quotation mark does not take the lines after it along."""
+    taken: list[str] = []
+    again: deque[str] = deque()
+
+    def unread() -> Iterator[str]:
+        while (line := again.popleft() if again else next(lines, None)) is not None:
+            taken.append(line)
+            yield line
+
     row = 1
-    try:
-        for cells in csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True):
-            yield cells
-            row += 1
-    except csv.Error as error:
-        raise InputError(
-            f"{path}, row {row}: a quotation mark is misplaced or never closed ({error}). "
-            "Put the whole cell in quotes, and double the quotes inside it."
-        ) from None
+    while True:
+        try:
+            for cells in csv.reader(unread(), delimiter=separator, skipinitialspace=True, strict=True):
+                yield cells
+                taken.clear()
+                row += 1
+            return
+        except csv.Error as error:
+            faults.refuse_rows(
+                [row],
+                f"a quotation mark is misplaced or never closed ({error}). "
+                "Put the whole cell in quotes, and double the quotes inside it.",
+            )
+        again.extendleft(reversed(taken[1:]))
+        taken.clear()
+        row += 1
+        yield []
 
 
 def top_rows(rows: Iterable[list[str]]) -> list[list[str]]:
@@ -121,14 +145,17 @@ def no_header(path: Path, rows: Sequence[Sequence[str]], lacks: Lacks) -> InputE
     )
 
 
-def sheet_of(rows: Iterable[list[str]], path: Path, lacks: Lacks, separator: str) -> Sheet:
+def sheet_of(rows: Iterable[list[str]], faults: RowFaults, lacks: Lacks, separator: str) -> Sheet:
     """The table that starts at the first row that lacks nothing."""
-    numbered = enumerate(rows, start=1)
+    path, numbered = faults.source, enumerate(rows, start=1)
     fenced = outside = False
-    for header_row, header in numbered:  # noqa: B007
+    for header_row, header in numbered:
         if not lacks(header[: limits.MAX_COLUMNS]):
             break
         fenced |= _FENCE.fullmatch("".join(header)) is not None
+        faults.pass_over([header_row] * (not _is_layout("".join(header))), "text above the header.")
+    else:
+        raise faults.first_fault or no_header(path, [], lacks)
     parts = {place: [np.empty(0, object)] for place, name in enumerate(header) if name.strip()}
     width = max(parts) + 1
     numbers: list[int] = []
@@ -158,15 +185,20 @@ def sheet_of(rows: Iterable[list[str]], path: Path, lacks: Lacks, separator: str
         if _FENCE.fullmatch(text):
             outside = fenced and not outside
             continue
-        if outside or cells == header or _is_layout(text):
+        if _is_layout(text):
+            continue
+        if outside or cells == header:
+            faults.pass_over([number], "text outside the table." if outside else "the header again.")
             continue
         if len(cells) == 1:
             lone.add(number)
         if len(cells) > len(header) and separator and "".join(cells[len(header) :]).strip():
-            raise InputError(
-                f"{path}, row {number}: it has {len(cells)} cells, but the header has {len(header)}. "
-                "Put quotes around cells that hold the separator, such as numbers with a decimal comma."
+            faults.refuse_rows(
+                [number],
+                f"it has {len(cells)} cells, but the header has {len(header)}. "
+                "Put quotes around cells that hold the separator, such as numbers with a decimal comma.",
             )
+            continue
         batch.append(cells if len(cells) == width else cells[:width] + [""] * (width - len(cells)))
         numbers.append(number)
         given += len(cells)
@@ -176,11 +208,12 @@ def sheet_of(rows: Iterable[list[str]], path: Path, lacks: Lacks, separator: str
         raise limits.too_many_events(path)
     store()
     index = pd.Index(numbers, dtype="int64")
+    names = {place: unshield(header[place].strip()) for place in parts}
     columns = tuple(
-        Column(unshield(header[place].strip()), pd.Series(np.concatenate(parts.pop(place)), index, object))
-        for place in list(parts)
+        Column(name, pd.Series(np.concatenate(parts.pop(place)), index, object, name))
+        for place, name in names.items()
     )
-    return Sheet(path, header_row, columns, separator, frozenset(lone))
+    return Sheet(faults, header_row, columns, separator, frozenset(lone))
 
 
 def _is_layout(text: str) -> bool:

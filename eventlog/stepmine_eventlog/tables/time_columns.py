@@ -1,226 +1,225 @@
-"""Which columns of a table give its times. A column counts only if its name and its values both fit."""
+"""Which columns of a table give its times. Each is graded by its name and its values, and the best count."""
 
-import logging
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from enum import IntEnum
+from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
+from rapidfuzz.distance import Prefix
 
-from stepmine_eventlog.errors import InputError
 from stepmine_eventlog.settings import ReadSettings
-from stepmine_eventlog.tables.columns import bare, is_given, is_loose
+from stepmine_eventlog.tables.columns import EDGES, bare, is_given, is_loose, unit_in
+from stepmine_eventlog.tables.dates import DAY_S, NEXT_DAY, date_orders, number_as_date, read_clock
+from stepmine_eventlog.tables.row_locations import RowFaults
 from stepmine_eventlog.tables.sheets import Column, Sheet
-from stepmine_eventlog.tables.times import (
-    SAMPLE,
-    as_dates,
-    date_orders,
-    read_clock,
-    refuse_serial_dates,
-    rough_seconds,
-)
-from stepmine_eventlog.tables.values import MIDNIGHT, Shape, one_a_case, shape_of, steps_back
+from stepmine_eventlog.tables.times import parse_times
+from stepmine_eventlog.tables.values import MIDNIGHT, SAMPLE, Shape, one_a_case, shape_of, without_blanks
 
-logger = logging.getLogger(__name__)
-
-_ROLES = {
-    "start": ("start_s", "start_ms", "start_frame", "start", "start_date"),
-    "end": ("end_s", "end_ms", "end_frame", "end", "end_date"),
-    "time": ("time", "time_ms", "date"),
-}
-_DAYS = ("start_date", "end_date", "date")
-_EDGE_WORDS = ("start", "begin", "end")
-_DATED = ("clock", "date")
+_DAYS = {"start_date": "start", "end_date": "end", "date": "time"}
 _MEANT_AS_TIME = re.compile(r"^\W*\d|\d:\d")
 
 
+class Grade(IntEnum):
+    """How surely a column holds the steps' times."""
+
+    WEAK = 0
+    """It may as well hold counts, places or flags, or it has only dates."""
+    LIKELY = 1
+    STATED = 2
+    """Its name gives an edge and a unit, as `start_s` does."""
+    SET = 3
+    """The settings name it."""
+
+
 class TimeColumn(NamedTuple):
-    """A column whose name says that it may hold times."""
+    """A column that may hold times."""
 
     edge: str
     """`start`, `end` or `time`."""
-    unit: str
-    """`_s`, `_ms` or `_frame`; empty if the name gives none."""
     name: str
     cells: pd.Series
     shape: Shape
-    loose: bool
-    """Whether the name often heads something else, such as places or counts."""
-    made_of: tuple[str, ...]
-    """The names of the table's columns that it stands for."""
+    unit: str = ""
+    """Empty if neither its name nor the settings give one."""
+    grade: Grade = Grade.WEAK
+    is_loose: bool = True
+    """Whether its name often heads something else."""
+    day: str = ""
+    """The column whose dates are joined to its times of day."""
 
+    @property
+    def is_dated(self) -> bool:
+        return self.shape in ("clock", "date")
 
-Edges = dict[str, TimeColumn]
-"""A `start`, an `end`, or both."""
-
-
-class TimeColumns:
-    """Chooses among one table's columns. `cases` gives each row's case; in labels that is its video."""
-
-    def __init__(self, sheet: Sheet, cases: pd.Series, labels: bool, settings: ReadSettings) -> None:
-        self.sheet, self.cases, self.labels, self.settings = sheet, cases, labels, settings
-
-    def choose(self, found: Mapping[str, list[Column]], others: Sequence[Column]) -> list[TimeColumn]:
-        """The seconds and the clock times, each as a `start`, an `end` or both. One time is an end."""
-        named = self._with_dates(found)
-        fitting = [times for times in named if self._may_be_times(times)]
-        seconds = self._edges([times for times in fitting if times.shape not in _DATED])
-        clock = self._edges([times for times in fitting if times.shape in _DATED])
-        if seconds and clock:
-            seconds, clock = self._rivals(seconds, clock)
-        if not clock:
-            seconds = self._unless_counts(seconds)
-        chosen = [times._replace(edge=edge) for edges in (seconds, clock) for edge, times in edges.items()]
-        if seconds and not (first := next(iter(seconds.values()))).unit:
-            days = [column for column in found.get("date", []) if not self.labels]
-            rivals = [t for t in fitting if t.edge == "time" and first.loose and t.shape != "date"]
-            self._refuse_another_order(rivals + [t for t in _unnamed(days) if t.shape == "number"], first)
-        if not chosen:
-            self._refuse_another_order(t for t in _unnamed(others) if t.shape == "clock" or _starts(t))
-        for times in named:
-            if times.shape != "empty" and times.name not in {n for one in chosen for n in one.made_of}:
-                level = logging.DEBUG if chosen else logging.WARNING
-                logger.log(level, '%s: the column "%s" is not read as times.', self.sheet.path, times.name)
-        return chosen
-
-    def _with_dates(self, found: Mapping[str, list[Column]]) -> list[TimeColumn]:
-        """Every candidate, the best first. A time of day is joined to the column that holds its date."""
-        days = {
-            role: column
-            for role in _DAYS
-            for column in found.get(role, [])[:1]
-            if shape_of(as_dates(column.cells)) == "date"
-        }
-        named = []
-        for edge, roles in _ROLES.items():
-            day = days.get(f"{edge}_date") or days.get("date") or days.get("start_date")
-            for role in roles:
-                unit = "" if role.endswith("date") else role.removeprefix(edge)
-                for column in found.get(role, []):
-                    cells, made_of = column.cells if unit else as_dates(column.cells), [column.name]
-                    shape = shape_of(cells)
-                    # The times of labels count from the video's start, whatever day it was.
-                    of_day = shape == "stopwatch" and not unit and not self.labels
-                    if of_day and not day:
-                        self._refuse_lost_dates(found)
-                    elif of_day and day:
-                        dates = as_dates(day.cells).str.removesuffix(MIDNIGHT)
-                        cells, shape = (dates + " " + cells).where(cells != "", "").astype(object), "clock"
-                        made_of.append(day.name)
-                    if shape in _DATED or not role.endswith("date"):
-                        loose = is_loose(column, self.settings)
-                        named.append(TimeColumn(edge, unit, column.name, cells, shape, loose, tuple(made_of)))
-        return named
-
-    def _refuse_lost_dates(self, found: Mapping[str, list[Column]]) -> None:
-        for role in _DAYS:
-            for column in found.get(role, []):
-                refuse_serial_dates(column.cells, f"{self.sheet.path}, row")
-
-    def _may_be_times(self, times: TimeColumn) -> bool:
-        """A column that can only be meant as times counts, so that its faults are named."""
-        if times.shape == "empty":
-            return False
-        given = is_given(Column(times.name, times.cells), self.settings)
-        if given or not (times.loose or bare(times.name) in _EDGE_WORDS):
-            return True
-        first = times.cells[times.cells != ""].iloc[0]
-        return times.shape not in ("text", "flag") or _MEANT_AS_TIME.search(first) is not None
-
-    def _edges(self, columns: Sequence[TimeColumn]) -> Edges:
-        """The start and the end among columns that are all seconds, or all clock times."""
-        best = sorted(columns, key=lambda times: times.shape in ("flag", "text", "date"))
-        edges = {times.edge: times for times in reversed(best)}
-        if (time := edges.pop("time", None)) and not (len(edges) == 2 and self.labels):
-            edges = {edge: times for edge, times in edges.items() if not self._gives_way(times, time)}
-            if not edges:
-                return {"end": time}
-            if "start" not in edges:
-                return edges | {"start": time} if self._precedes(time, edges["end"]) else {"end": time}
-            if "end" not in edges and not time.loose and self._precedes(edges["start"], time):
-                return edges | {"end": time}
-        if len(edges) == 2 and edges["start"].loose != edges["end"].loose:
-            start, end = edges["start"], edges["end"]
-            if not self._precedes(start, end):
-                return {"end": end} if start.loose else {"start": start}
-        return {edge: edges[edge] for edge in ("start", "end") if edge in edges}
-
-    def _gives_way(self, times: TimeColumn, time: TimeColumn) -> bool:
-        """Whether a start or an end says less about the steps than a single time does."""
-        if times.unit or time.loose or time.shape == "date":
-            return False
-        if times.shape in ("flag", "text", "date") or (times.loose and times.shape == "number"):
-            return True
-        cases = pd.factorize(self.cases)[0]
-        return one_a_case(times.cells, cases) is not None and one_a_case(time.cells, cases) is None
-
-    def _rivals(self, seconds: Edges, clock: Edges) -> tuple[Edges, Edges]:
-        """Of seconds and clock times in one table, those that count."""
-        first, stamp = next(iter(seconds.values())), next(iter(clock.values()))
-        if stamp.shape == "date" and not first.loose and first.shape != "flag":
-            if not first.unit and not self.labels:
-                self._refuse_another_order([stamp], first)
-            return seconds, clock if first.unit and stamp.edge != "time" else {}
-        if first.unit and (
-            first.edge == "start" or (first.unit == "_s" and bare(first.name).startswith("end"))
-        ):
-            return seconds, clock
-        if len(seconds) == 2 and self.labels and first.shape != "text":
-            return seconds, {}
-        if len(seconds) == 2 and not first.loose and first.shape in ("number", "stopwatch"):
-            self._refuse_another_order([stamp], first)
-            return seconds, {}
-        return {}, clock
-
-    def _unless_counts(self, seconds: Edges) -> Edges:
-        """Whole numbers under `from` and `to` may be places, so they must not change the order of a log."""
-        columns = list(seconds.values())
-        if len(columns) == 1 and bare(columns[0].name) in _EDGE_WORDS and columns[0].shape == "flag":
-            self._refuse_another_order(columns)
-        if not all(times.loose and times.shape in ("number", "flag") for times in columns):
-            return seconds
-        if len(columns) == 2 and (self.labels or any((self._rough(t) % 1 > 0).any() for t in columns)):
-            return seconds
-        if all(times.shape == "flag" for times in columns):
-            return {}
-        self._refuse_another_order(columns[:1])
-        lasting = len(columns) == 2 and not (self._rough(columns[1]) < self._rough(columns[0])).any()
-        return seconds if lasting else {}
-
-    def _precedes(self, start: TimeColumn, end: TimeColumn) -> bool:
-        lengths = (self._rough(end, SAMPLE) - self._rough(start, SAMPLE)).dropna()
-        return "_frame" in (start.unit, end.unit) or 2 * (lengths >= 0).sum() >= len(lengths)
-
-    def _refuse_another_order(self, rivals: Iterable[TimeColumn], chosen: TimeColumn | None = None) -> None:
-        """Refuse columns that may be the times, if they contradict the order that would be used."""
-        order = self._rough(chosen).sort_values(kind="stable").index if chosen else self.cases.index
-        for rival in rivals:
-            back = steps_back(self._rough(rival)[order], self.cases)
-            if back.any():
-                used = f'the column "{chosen.name}"' if chosen else "the order of the rows"
-                raise InputError(
-                    f'{self.sheet.path}, row {back.idxmax()}: the column "{rival.name}" may hold the steps\' '
-                    f"times, and gives another order than {used}. Call the times `start` and `end` or "
-                    "`timestamp`, and remove the columns that only look like them."
-                )
-
-    def _rough(self, times: TimeColumn, most: int | None = None) -> pd.Series:
-        """Seconds to compare; NaN where they cannot be read."""
-        cells = times.cells.iloc[:most]
-        if times.shape not in _DATED:
-            return rough_seconds(cells) / (1000 if times.unit == "_ms" else 1)
-        try:
-            clock = read_clock(cells, "", date_orders(cells, "", self.settings)[0], self.settings)
-        except InputError:
-            return pd.Series(float("nan"), cells.index)
+    def seconds(self, settings: ReadSettings, most: int | None = None) -> pd.Series:
+        """Its times as numbers to compare; NaN where they cannot be read."""
+        cells = self.cells.iloc[:most]
+        if not self.is_dated:
+            return parse_times(cells, self.unit or "s")
+        order = next(iter(date_orders(cells, settings.date_order)), None)
+        clock = read_clock(cells, order, settings.time_zone, RowFaults(Path(), lenient=True))
         return (clock - pd.Timestamp(0, tz="UTC")).dt.total_seconds()
 
 
-def _unnamed(columns: Iterable[Column]) -> list[TimeColumn]:
-    return [TimeColumn("time", "", name, cells, shape_of(cells), True, ()) for name, cells in columns]
+Edges = dict[str, TimeColumn]
+"""A `start`, an `end`, or both. A single time is an end."""
 
 
-def _starts(times: TimeColumn) -> bool:
-    """Whether a column is a start in a unit that is not read, such as `Start (min)`."""
-    begins = bare(times.name).startswith(("start", "begin", "timestamp"))
-    return begins and times.shape in ("number", "stopwatch", "date")
+def time_columns(
+    sheet: Sheet, found: Mapping[str, list[Column]], labels: bool, settings: ReadSettings
+) -> list[TimeColumn]:
+    """Every column whose name says that it may hold times, unless its values say otherwise.
+
+    The times of `labels` count from their video's start, whatever day that was.
+    """
+    columns = list(_named(sheet, found, settings))
+    if not labels:
+        columns = _with_dates(columns, sheet, found)
+    numbers = {one.edge: one for one in columns if not one.is_dated}
+    pair = [numbers[edge] for edge in EDGES] if numbers.keys() >= set(EDGES) else []
+    in_earnest = bool(pair) and (labels or any((one.seconds(settings, SAMPLE) % 1 > 0).any() for one in pair))
+
+    def grade(one: TimeColumn) -> Grade:
+        if is_given(one.name, settings) and one.shape != "date":
+            return Grade.SET
+        if (
+            one.edge != "time"
+            and not one.is_dated
+            and (unit_in(one.name) or (labels and pair and not one.is_loose))
+        ):
+            return Grade.STATED
+        if one.shape == "number":
+            return Grade(in_earnest or not one.is_loose)
+        if one.shape in ("flag", "text"):
+            return Grade(not one.is_loose and bool(pair or not _is_edge_word(one.name)))
+        return Grade(one.shape != "date")
+
+    return [one._replace(grade=grade(one)) for one in columns]
+
+
+def _is_edge_word(name: str) -> bool:
+    return bare(name) in ("start", "begin", "end")
+
+
+def _named(sheet: Sheet, found: Mapping[str, list[Column]], settings: ReadSettings) -> Iterator[TimeColumn]:
+    # Datavyu writes an ordinal, an onset and an offset, and counts milliseconds.
+    has_ordinal = any(bare(column.name).endswith("ordinal") for column in sheet.columns)
+    for role, columns in found.items():
+        edge, _, unit = role.partition("_")
+        for name, cells in columns if role in _DAYS or edge in _DAYS.values() else ():
+            cells = as_dates(cells) if edge == "time" or not unit_in(name) else without_blanks(cells)
+            one = TimeColumn(
+                _DAYS.get(role, edge), name, cells, shape_of(cells), unit, is_loose=is_loose(name, settings)
+            )
+            if (
+                one.shape == "number"
+                and not unit
+                and has_ordinal
+                and bare(name).endswith(("onset", "offset"))
+            ):
+                one = one._replace(unit="ms")
+            is_word = one.shape in ("flag", "text") and (one.is_loose or _is_edge_word(name))
+            if (
+                is_word
+                and not is_given(name, settings)
+                and not _MEANT_AS_TIME.search(cells[cells != ""].iloc[0])
+            ):
+                continue
+            if one.is_dated or (one.shape != "empty" and role not in _DAYS):
+                yield one
+
+
+def as_dates(cells: pd.Series) -> pd.Series:
+    """With dates that are written as numbers in ISO 8601, if at least half of the first cells are such."""
+    cells = without_blanks(cells)
+    sample = cells[cells != ""].head(SAMPLE).tolist()
+    if not sample or 2 * sum(number_as_date(text) != text for text in sample) < len(sample):
+        return cells
+    return cells.map({text: number_as_date(text) for text in cells.unique()}).astype(object)
+
+
+def unnamed_columns(sheet: Sheet, found: Mapping[str, list[Column]]) -> list[TimeColumn]:
+    """The columns whose names say nothing about times, with the shape of their values."""
+    named = {column.name for role, columns in found.items() if role not in _DAYS for column in columns}
+    others = [(name, without_blanks(cells)) for name, cells in sheet.columns if name not in named]
+    return [TimeColumn("time", name, cells, shape_of(cells)) for name, cells in others]
+
+
+def _with_dates(
+    columns: list[TimeColumn], sheet: Sheet, found: Mapping[str, list[Column]]
+) -> list[TimeColumn]:
+    """Each time of day joined to its date: the one named for it, or one with a name like its own."""
+    of_day = [
+        one
+        for one in columns
+        if one.shape == "stopwatch" and (unit_in(one.name) or one.unit) in ("", "hh:mm")
+    ]
+    if not of_day:
+        return columns
+    named = {one.edge: one for one in reversed(columns) if one.shape == "date"}
+    others = [one._replace(cells=as_dates(one.cells)) for one in unnamed_columns(sheet, found)]
+    others = [one for one in others if shape_of(one.cells) == "date"]
+    joined: dict[str, TimeColumn] = {}
+    starts: dict[str, pd.Series] = {}
+    for one in sorted(of_day, key=lambda one: one.edge != "start"):
+
+        def shared(other: TimeColumn, name: str = bare(one.name)) -> int:
+            return Prefix.similarity(name, bare(other.name))
+
+        alike = max(
+            (day for day in others if 2 * shared(day) >= len(bare(one.name))), key=shared, default=None
+        )
+        if not (day := named.get(one.edge) or alike or named.get("time") or named.get("start")):
+            continue
+        dates, hours = day.cells.str.removesuffix(MIDNIGHT), parse_times(one.cells, "hh:mm")
+        cells = (dates + " " + one.cells).mask((dates == "") & (hours == 0), "")
+        if (
+            day.name in starts
+        ):  # With one date for both, an end in the morning follows a start in the evening.
+            cells = cells.mask(starts[day.name] - hours > DAY_S / 2, cells + NEXT_DAY)
+        cells = cells.mask(one.cells == "", dates if day.edge == one.edge else "")
+        starts |= {day.name: hours} if one.edge == "start" else {}
+        joined[one.name] = one._replace(
+            cells=cells.astype(object).rename(one.name), shape="clock", day=day.name
+        )
+    return [joined.get(one.name, one) for one in columns]
+
+
+def best_edges(columns: Sequence[TimeColumn], cases: pd.Series, settings: ReadSettings) -> Edges:
+    """The start and the end among columns that all have dates, or all have none.
+
+    A single time stands in for an edge that is missing, has a lower grade, or only varies from case to case.
+    """
+    ranked = sorted(columns, key=lambda one: -one.grade)
+    best = {one.edge: one for one in reversed(ranked)}
+    if (time := best.get("time")) and time.grade > Grade.WEAK:
+        codes = pd.factorize(cases)[0]
+        varies = len(best) > 1 and one_a_case(time.cells, codes) is None
+        best = {
+            edge: one
+            for edge, one in best.items()
+            if one.grade >= time.grade
+            and (one.grade > Grade.LIKELY or not varies or one_a_case(one.cells, codes) is None)
+        }
+    for edges in (("start", "end"), ("time", "end"), ("start", "time")):
+        if best.keys() >= set(edges) and _are_a_pair(best[edges[0]], best[edges[1]], settings):
+            return {"start": best[edges[0]], "end": best[edges[1]]}
+    one = max(
+        (best[edge] for edge in ("start", "time", "end") if edge in best),
+        key=lambda one: one.grade,
+        default=None,
+    )
+    return {"start" if one.edge == "start" else "end": one} if one else {}
+
+
+def _are_a_pair(start: TimeColumn, end: TimeColumn, settings: ReadSettings) -> bool:
+    """Two columns that are clearly a start and an end are. Any others must give most steps a length."""
+    if single := next((one for one in (start, end) if one.edge == "time"), None):
+        if single.is_loose or single.shape == "date":
+            return False
+    elif start.is_loose == end.is_loose and (min(start.grade, end.grade) > Grade.WEAK or not start.is_loose):
+        return True
+    lengths = (end.seconds(settings, SAMPLE) - start.seconds(settings, SAMPLE)).dropna()
+    return lengths.empty or 2 * (lengths >= 0).sum() > len(lengths)

@@ -9,13 +9,21 @@ import numpy as np
 import pandas as pd
 
 from stepmine_eventlog.names import step_key
-from stepmine_eventlog.tables.times import SAMPLE, is_date, parse_seconds, refuse_first
+from stepmine_eventlog.tables.dates import has_time_of_day, is_date
+from stepmine_eventlog.tables.row_locations import RowFaults
+from stepmine_eventlog.tables.times import parse_time
+
+SAMPLE = 200
+"""How many of a column's first values show what it holds."""
 
 Shape = Literal["empty", "clock", "date", "stopwatch", "number", "flag", "text"]
 
 _YES = ("yes", "y", "true", "1", "1.0", "x")
 _NO = ("no", "n", "false", "0", "0.0")
-_TIME_OF_DAY = re.compile(r"\d:\d\d|T\d{4}")
+_BLANKS = (
+    *("NA", "N/A", "n/a", "NaN", "nan", "NaT", "<NA>", "NULL", "null", "None", "\\N", "-", "--", "\u2013"),
+    *("00.00.0000", "00000000", "0000-00-00", "0000-00-00 00:00:00"),
+)
 _ROUNDED = re.compile(r"\d[.,]\d+E\+[1-9]\d")
 _ERRORS = ("#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!")
 MIDNIGHT = " 00:00:00"
@@ -32,6 +40,11 @@ def yes_or_no(text: str) -> str | None:
     return "yes" if word in _YES else "no" if word in _NO else None if word else ""
 
 
+def without_blanks(cells: pd.Series) -> pd.Series:
+    """A column of times or numbers, emptied of what R, pandas, SQL and SAP write for no value."""
+    return cells.mask(blank, "") if (blank := cells.isin(_BLANKS)).any() else cells
+
+
 def shape_of(cells: pd.Series) -> Shape:
     """What most of a column's first filled cells hold."""
     filled = cells[cells != ""]
@@ -42,7 +55,7 @@ def shape_of(cells: pd.Series) -> Shape:
         return "flag"
     shapes = Counter(map(_shape, sample))
     dates, seconds = shapes["clock"] + shapes["date"], shapes["stopwatch"] + shapes["number"]
-    if 2 * dates > len(sample):
+    if 2 * dates >= len(sample):
         return "clock" if shapes["clock"] else "date"
     if 2 * seconds > len(sample):
         return "stopwatch" if shapes["stopwatch"] else "number"
@@ -50,10 +63,10 @@ def shape_of(cells: pd.Series) -> Shape:
 
 
 def _shape(text: str) -> Shape:
-    if not math.isnan(parse_seconds(text)):
+    if not math.isnan(parse_time(text)):
         return "stopwatch" if ":" in text else "number"
     if is_date(text):
-        return "clock" if _TIME_OF_DAY.search(text.removesuffix(MIDNIGHT)) else "date"
+        return "clock" if has_time_of_day(text.removesuffix(MIDNIGHT)) else "date"
     return "text"
 
 
@@ -73,8 +86,8 @@ def one_a_case(cells: pd.Series, cases: np.ndarray) -> dict[int, str] | None:
     return {number: text for number, text in enumerate(last.tolist()) if text is not None}
 
 
-def refuse_spoiled(names: pd.Series, place: str, *, errors: bool = True) -> None:
+def refuse_spoiled(names: pd.Series, faults: RowFaults, *, errors: bool = True) -> None:
     """Refuse names that a spreadsheet has rounded or, with `errors`, lost: different ones fall together."""
     spoiled = [name for name in names.unique() if _ROUNDED.fullmatch(name) or (errors and name in _ERRORS)]
-    complaint = '"{}" is what a spreadsheet left of a name. Format the column as text, and export it again.'
-    refuse_first(names.isin(spoiled), names, place, complaint)
+    complaint = "{} is what a spreadsheet left of a name. Format the column as text, and export it again."
+    faults.refuse(names.isin(spoiled), names, complaint)

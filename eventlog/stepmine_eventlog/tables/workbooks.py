@@ -13,6 +13,7 @@ from typing import Any
 from stepmine_eventlog.errors import InputError, LimitError
 from stepmine_eventlog.files import limits
 from stepmine_eventlog.names import listed
+from stepmine_eventlog.tables.row_locations import RowFaults
 from stepmine_eventlog.tables.sheets import Lacks, Sheet, no_header, sheet_of, top_rows
 
 MAX_ROWS = 1_048_576
@@ -27,16 +28,17 @@ _DAMAGED = (
 )
 
 
-def read_workbook(path: Path, wanted: str | None, lacks: Lacks) -> Sheet:
+def read_workbook(faults: RowFaults, wanted: str | None, lacks: Lacks) -> Sheet:
     """The sheet named `wanted`, or else the one visible sheet that has a header."""
     import openpyxl
 
+    path = faults.source
     with path.open("rb") as file, warnings.catch_warnings(action="ignore", category=UserWarning):
         try:
             _check_parts(zipfile.ZipFile(file), path)
             book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
             with closing(book):
-                return _table({sheet.title: sheet for sheet in book.worksheets}, path, wanted, lacks)
+                return _table({sheet.title: sheet for sheet in book.worksheets}, faults, wanted, lacks)
         except _DAMAGED as error:
             raise InputError(
                 f"{path}: this is not a readable Excel workbook ({error}). Save it again as .xlsx or CSV."
@@ -59,7 +61,8 @@ def _check_parts(archive: zipfile.ZipFile, path: Path) -> None:
                 )
 
 
-def _table(sheets: dict[str, Any], path: Path, wanted: str | None, lacks: Lacks) -> Sheet:
+def _table(sheets: dict[str, Any], faults: RowFaults, wanted: str | None, lacks: Lacks) -> Sheet:
+    path = faults.source
     if wanted is not None and wanted not in sheets:
         raise InputError(f'{path}: there is no sheet "{wanted}". Set read.sheet to one of {listed(sheets)}.')
     tops = {
@@ -76,7 +79,7 @@ def _table(sheets: dict[str, Any], path: Path, wanted: str | None, lacks: Lacks)
             "Name one in the setting read.sheet, or put all the rows on one sheet."
         )
     width = next(len(row) for row in tops[titles[0]] if not lacks(row))
-    return sheet_of(_rows(sheets[titles[0]], path, width), path, lacks, separator="")
+    return sheet_of(_rows(sheets[titles[0]], path, width), faults, lacks, separator="")
 
 
 def _rows(sheet: Any, path: Path, width: int | None = None) -> Iterator[list[str]]:

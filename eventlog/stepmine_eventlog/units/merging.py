@@ -19,7 +19,7 @@ def read_exports(place: Path | None, settings: ReadSettings) -> Units | None:
     """An export, or a folder's exports as one. None if there is none."""
     if place is None or (place.is_dir() and not any(place.glob("[!.]*"))):
         return None
-    return merged([read_units(path, settings) for path in label_files(place)], place)
+    return merged([read_units(path, settings, alone=path == place) for path in label_files(place)], place)
 
 
 def merged(exports: Sequence[Units], source: Path | None = None) -> Units:
@@ -29,7 +29,7 @@ def merged(exports: Sequence[Units], source: Path | None = None) -> Units:
     overlap. The export that reaches furthest in time then counts or, of equal ones, the one given last.
     """
     by_age = sorted(exports, key=lambda one: one.times["end"].max().timestamp() if len(one.times) else 0)
-    spelling: dict[str, str] = {}
+    spelling = {bare(name) or name: name for export in by_age for name in export.columns}
     tables = [_respelled(export.columns, spelling) for export in by_age]
     columns = pd.concat(tables, ignore_index=True).fillna("")
     times = pd.concat([export.times.assign(age=age) for age, export in enumerate(by_age)], ignore_index=True)
@@ -42,7 +42,7 @@ def merged(exports: Sequence[Units], source: Path | None = None) -> Units:
 
 def _respelled(columns: pd.DataFrame, spelling: dict[str, str]) -> pd.DataFrame:
     """`Serial` in one export and `serial` in the next are one column."""
-    names = [spelling.setdefault(bare(name) or name, name) for name in columns]
+    names = [spelling[bare(name) or name] for name in columns]
     return columns.set_axis(names, axis=1) if len(set(names)) == len(names) else columns
 
 

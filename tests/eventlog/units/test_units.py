@@ -8,6 +8,7 @@ from stepmine_eventlog.errors import InputError
 from stepmine_eventlog.settings import ReadSettings
 from stepmine_eventlog.units.export import read_units
 from stepmine_eventlog.units.matching import MOST_CANDIDATES, CaseTime, match_units
+from stepmine_eventlog.units.merging import read_exports
 
 CLEAN = "serial,station,start,end\n007,left,2026-03-14 08:00:00,2026-03-14 08:01:00\n"
 
@@ -73,13 +74,79 @@ def test_one_time_in_the_settings_zone(units):
         ("serial,date\n1,2026-03-14\n", "row 2: a unit needs a date and a time of day"),
         (CLEAN.replace("2026-03-14", "03/04/2026"), r"row 2: .*read\.date_order"),
         (CLEAN.replace("08:01", "07:01"), "row 2: this unit ends before it starts"),
-        (CLEAN + "008,left,,\n", "row 3: this unit has no time"),
         (CLEAN.replace("007", "1.23457E+15"), "row 2: .* what a spreadsheet left"),
     ],
 )
 def test_a_fault_is_named(units, text, message):
     with pytest.raises(InputError, match=message):
         units(text)
+
+
+@pytest.mark.parametrize(
+    ("row", "reason"),
+    [
+        ("Ann,left,,", "no time yet"),
+        ("Ann,left,NULL,NULL", "no time yet"),
+        ("Ann,left,2026-03-14 09:00:00,9999-12-31 23:59:59", "still open"),
+        ("Ann,left,2026-10-25 02:10:00,2026-10-25 02:11:00", "the clocks change"),
+        ("Ann,left,2026-03-14 09:00:00,2026-03-14 08:59:00", "ends before it starts"),
+        ("Ann,left,Ann,2026-03-14 09:00:00", 'the cell under "start" is not a date'),
+        ("Ann,left,2026-03-14,", "needs a date and a time of day"),
+        ("Ann,left,2026-03-14 09:00:00,2026-03-14 09:01:00,Ann", "it has 5 cells"),
+        ('"Ann,left,2026-03-14 09:00:00,2026-03-14 09:01:00', "quotation mark"),
+        ("1.23457E+15,left,2026-03-14 09:00:00,2026-03-14 09:01:00", "what a spreadsheet left"),
+    ],
+)
+@pytest.mark.parametrize("at_row", [2, 3, 4])
+def test_a_bad_row_costs_only_itself_and_is_listed_without_its_cells(units, row, reason, at_row):
+    lines = [*CLEAN.splitlines(), "008,left,2026-03-14 08:02:00,2026-03-14 08:03:00"]
+    lines.insert(at_row - 1, row)
+    read = units("\n".join(lines), time_zone="Europe/Berlin")
+    assert read.columns["serial"].tolist() == ["007", "008"]
+    ((lost,),) = (reading.passed_over for reading in read.readings)
+    assert (lost.rows, lost.is_fault) == ((at_row,), True)
+    assert reason in lost.reason
+    assert "Ann" not in repr(read.readings)
+
+
+@pytest.mark.parametrize(
+    ("text", "settings"),
+    [
+        ("serial,date,start,end\n1,2026-03-14,23:59,00:01\n", {}),
+        ("serial,date,start,end\n1,14.03.26,11:59 PM,12:01 AM\n2,,,\n", {}),
+        ("serial,start,end\n1,26-03-14 23:59,26-03-15 00:01\n", {"date_order": "year_first"}),
+        ("serial,start,end\n1,1773532740,1773532860\n2,soon,\n", {}),
+        (
+            "SERNR;ISDD;ISDZ;IEDD;IEDZ\n1;20260314;23:59:00;20260315;00:01:00\n"
+            "2;00000000;00:00:00;00000000;00:00:00\n",
+            {"columns": {"start": "ISDZ", "end": "IEDZ"}},
+        ),
+    ],
+)
+def test_a_unit_across_midnight(units, text, settings):
+    assert units(text, **settings).times[["start", "end"]].to_numpy().tolist() == [[at(57540), at(57660)]]
+
+
+def test_a_short_year_that_may_come_first_is_asked_about(units):
+    with pytest.raises(InputError, match=r"row 2: .*Set read\.date_order to day_first or year_first"):
+        units("serial,time\n1,26-03-02 08:00\n")
+
+
+def test_one_unit_in_two_exports_is_one_and_the_later_export_counts(tmp_path):
+    exports = {
+        "b.csv": ["status,Serial,start,end", f"open,3,{at(0)},", f"open,4,{at(100)},{at(160)}"],
+        "a.csv": ["status,serial,start,end", f"shipped,3,{at(0)},{at(60)}", f"open,3,{at(900)},{at(960)}"],
+        "c.csv": ["status,serial,start,end", f"open,5,{at(100)},{at(160)}"],
+        "d.csv": ["status,serial,start,end", f"open,6,{at(60)},{at(0)}"],
+    }
+    for name, lines in exports.items():
+        (tmp_path / name).write_text("\n".join(lines))
+    read = read_exports(tmp_path, ReadSettings())
+    cases = [CaseTime(str(start), None, at(start), at(start + 60)) for start in (0, 100, 900)]
+    found = match_units(cases, read)
+    assert found.case_columns == {"status": {"0": "shipped", "900": "open"}, "serial": {"0": "3", "900": "3"}}
+    assert [sorted(read.columns["serial"][list(rows)]) for rows in found.unclear.values()] == [["4", "5"]]
+    assert [len(reading.notes()) for reading in read.readings] == [0, 0, 0, 1]
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from stepmine import recognize, train
+from stepmine.recordings.run import Run
 from stepmine.recordings.videos import find_videos
 from stepmine.settings import Settings
 from stepmine.storage.places import locate
@@ -96,6 +97,14 @@ def test_evaluate_puts_a_wrong_label_first_among_the_suspects(kitchen, kitchen_r
         "Leave the scene",
     )
     assert wrong.start_s - 0.2 <= first["start_s"] < first["end_s"] <= wrong.end_s + 0.2
+
+
+def test_evaluate_refuses_labels_whose_times_run_on_from_another_video(kitchen, kitchen_run, tmp_path):
+    labels = pd.read_csv(kitchen / "data/true-labels.csv")
+    labels.loc[labels.video.str.contains("good-2"), ["start_s", "end_s"]] += 30
+    labels.to_csv(tmp_path / "labels.csv", index=False)
+    with pytest.raises(InputError, match=r'labels\.csv, row \d+: .* past the end of ".*good-2'):
+        evaluate(Run.open(kitchen_run), [tmp_path / "labels.csv"])
 
 
 def test_the_seed_alone_decides_the_model(trained, monkeypatch):

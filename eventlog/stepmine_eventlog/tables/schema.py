@@ -1,0 +1,301 @@
+"""What a table means: its columns, and the notation of its times.
+
+Each part comes from the header, the settings or the values. What stays open is asked in one message.
+"""
+
+import logging
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from stepmine_eventlog.errors import InputError
+from stepmine_eventlog.names import listed
+from stepmine_eventlog.settings import DateOrder, ReadSettings
+from stepmine_eventlog.tables.columns import bare
+from stepmine_eventlog.tables.dates import DAY_S, date_orders, day_numbers, has_time_of_day
+from stepmine_eventlog.tables.row_locations import place_of
+from stepmine_eventlog.tables.sheets import Column, Sheet
+from stepmine_eventlog.tables.time_columns import (
+    Edges,
+    Grade,
+    TimeColumn,
+    best_edges,
+    time_columns,
+    unnamed_columns,
+)
+from stepmine_eventlog.tables.times import doubtful_mark, parse_times, shown_mark, without_thousands
+from stepmine_eventlog.tables.values import SAMPLE, steps_back
+
+logger = logging.getLogger(__name__)
+
+_HOURS_AND_MINUTES = re.compile(r"(?:[01]?\d|2[0-4]):[0-5]\d")
+_SERIAL_DATE = re.compile(r"(?:3[6-9]|4\d|5[0-4])\d{3}(?:[.,]\d+)?")
+"""The years 1998 to 2050, as a spreadsheet counts days."""
+_LONG_LABEL_S = 600
+"""If most labels would last longer than this, their times may be milliseconds."""
+
+
+@dataclass(frozen=True)
+class TableSchema:
+    """All that it takes to turn a table's text into times."""
+
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """By role, the names of the columns other than the times."""
+    offsets: Edges = field(default_factory=dict)
+    """The times that count from a start, each with its unit."""
+    clock: Edges = field(default_factory=dict)
+    decimal_mark: str = ""
+    date_order: DateOrder | None = None
+    time_zone: str = "UTC"
+    dates_give: Literal["clock", "lengths", "order"] = "clock"
+    """Where the dates fit several orders, only what those agree on is kept."""
+
+    def names(self) -> set[str]:
+        """The names of all columns that have a role."""
+        times = (*self.offsets.values(), *self.clock.values())
+        return {*self.columns.values(), *(name for one in times for name in (one.name, one.day))}
+
+    def __str__(self) -> str:
+        """The schema in the words of the settings."""
+        named = list(self.columns.items())
+        for edge, one in (*self.offsets.items(), *self.clock.items()):
+            role = edge if one.edge != "time" or len(self.offsets | self.clock) > 1 else "time"
+            named += [(role, one.name), ("date" if role == "time" else f"{role}_date", one.day)]
+        parts = {
+            "columns": "{" + ", ".join(f"{role}: {listed([name])}" for role, name in named if name) + "}",
+            "time_unit": " and ".join(dict.fromkeys(one.unit for one in self.offsets.values())),
+            "decimal_mark": f'"{self.decimal_mark}"' if self.decimal_mark else "",
+            "date_order": self.date_order if self.dates_give == "clock" else "unknown (no dates are kept)",
+            "time_zone": self.time_zone if self.clock else "",
+        }
+        line = ", ".join(f"{name} {value}" for name, value in parts.items() if value and value != "{}")
+        return (
+            line
+            if self.offsets or self.clock
+            else f"{line and line + ' and '}no times, in the order of its rows"
+        )
+
+
+class Resolver:
+    """Works out one table's schema. `cases` gives each row's case; an export of units has none."""
+
+    def __init__(self, source: Path, cases: pd.Series | None, settings: ReadSettings) -> None:
+        self._source, self._settings = source, settings
+        self._is_export, self._cases = cases is None, pd.Series() if cases is None else cases
+        self._questions: dict[str, str] = {}
+        """By the remedy, so that a start and an end ask only once."""
+
+    def of_sheet(
+        self, sheet: Sheet, found: Mapping[str, list[Column]], columns: Mapping[str, str]
+    ) -> TableSchema:
+        """`found` has the candidates for each role, and `columns` those chosen for all but the times."""
+        labels = "video" in columns and "case_id" not in columns
+        candidates = time_columns(sheet, found, labels, self._settings)
+        rows = sheet.columns[0].cells.index.to_series()
+        clock, offsets = (
+            best_edges(
+                [one for one in candidates if one.is_dated == dated],
+                rows if self._is_export else self._cases,
+                self._settings,
+            )
+            for dated in (True, False)
+        )
+        for role in ("date", "start_date", "end_date") if not labels else ():
+            for column in (
+                found.get(role, []) if any(one.shape == "stopwatch" for one in offsets.values()) else ()
+            ):
+                self._ask_if_serial(column.cells, "Format the column as a date.")
+        if self._is_export:
+            return self.of_times(TableSchema(columns, {}, clock))
+        offsets, clock = self._in_use(offsets, clock, sheet, found, labels)
+        self._settle_unit(offsets, "video" in columns, labels)
+        offsets = {edge: one._replace(unit=one.unit or "s") for edge, one in offsets.items()}
+        if not (offsets or clock):
+            for one in candidates:
+                logger.warning('%s: the column "%s" is not read as times.', self._source, one.name)
+        return self.of_times(
+            TableSchema(columns, offsets, clock, self._decimal_mark(offsets, sheet.separator))
+        )
+
+    def of_times(self, schema: TableSchema) -> TableSchema:
+        """Add the zone and the order of dates to a schema whose columns are known, or ask what is open."""
+        if schema.clock:
+            schema = self._with_date_order(replace(schema, time_zone=self._settings.time_zone))
+        if self._questions:
+            asked = "".join(f"{doubt} {remedy}\n" for remedy, doubt in self._questions.items())
+            raise InputError(f"{asked}Settings go in params.yaml, or in the file given to --params.")
+        return schema
+
+    def _ask(self, cells: pd.Series, doubt: str, remedy: str) -> None:
+        """Ask about the first of these cells, if there is any. In the doubt, {} stands for it."""
+        if len(cells):
+            doubt = doubt.replace("{}", listed(cells.iloc[:1]), 1)
+            self._questions.setdefault(remedy, f"{place_of(self._source)} {cells.index[0]}: {doubt}")
+
+    def _in_use(
+        self, offsets: Edges, clock: Edges, sheet: Sheet, found: Mapping[str, list[Column]], labels: bool
+    ) -> tuple[Edges, Edges]:
+        """The better-graded kind of times counts. Unless it is sure, no other column may contradict it."""
+        grade, clock_grade = (
+            max((one.grade for one in edges.values()), default=-1) for edges in (offsets, clock)
+        )
+        if clock and (clock_grade, clock_grade == Grade.WEAK or len(offsets) < 2) >= (grade, True):
+            return {}, clock
+        first = next(iter(offsets.values()), None)
+        if first and first.shape == "stopwatch" and first.unit in ("", "hh:mm") and not labels:
+            days = {column.name for column in found.get("date", [])}
+            others = [one for one in unnamed_columns(sheet, found) if one.shape == "date" or one.name in days]
+            self._ask_if_contradicted(others, first, "read.columns.date, or start_date and end_date")
+        if first and grade >= Grade.STATED:
+            return offsets, clock if first.unit and clock_grade > Grade.WEAK else {}
+        if first and grade == Grade.LIKELY:
+            self._ask_if_contradicted([one for one in clock.values() if one.grade or not labels], first)
+            return offsets, {}
+        if first and not all(one.is_loose and one.shape == "flag" for one in offsets.values()):
+            self._ask_if_contradicted([first], None)
+            if len(offsets) == 2 or not first.is_loose:
+                return offsets, {}
+        others = unnamed_columns(sheet, found)
+        self._ask_if_contradicted([one for one in others if one.shape == "clock" or _is_a_start(one)], None)
+        return {}, {}
+
+    def _ask_if_contradicted(
+        self,
+        rivals: Iterable[TimeColumn],
+        used: TimeColumn | None,
+        roles: str = "read.columns.start and end, or time",
+    ) -> None:
+        for rival in (
+            one for one in rivals if bare(one.name) not in map(bare, self._settings.ignore_columns)
+        ):
+            rows = (
+                used.seconds(self._settings).sort_values(kind="stable").index if used else self._cases.index
+            )
+            back = steps_back(rival.seconds(self._settings)[rows], self._cases)
+            than = f'the column "{used.name}"' if used else "that of the rows"
+            self._ask(
+                rival.cells[back.index[back]],
+                f'the column "{rival.name}" may hold the steps\' times, and gives another order than {than}.',
+                f'Name the right columns in {roles}, or list "{rival.name}" in read.ignore_columns.',
+            )
+
+    def _ask_if_serial(self, cells: pd.Series, remedy: str) -> None:
+        filled = cells[cells != ""]
+        if all(map(_SERIAL_DATE.fullmatch, filled)):
+            self._ask(filled, "{} may be a date that lost its format.", remedy)
+
+    def _settle_unit(self, offsets: Edges, in_video: bool, labels: bool) -> None:
+        """Times without a unit are seconds or mm:ss. Those that look otherwise are asked about."""
+        times = list(offsets.values())
+        if not times or times[0].unit not in ("", "hh:mm"):
+            return
+        first, is_open = times[0], not times[0].unit
+        cells = pd.concat([one.cells[one.cells != ""] for one in times])
+        if is_open:
+            self._ask_if_serial(
+                first.cells, "Format the column as a date and time, or set read.time_unit to s."
+            )
+        if is_open and labels and first.shape != "stopwatch" and len(times) == 2:
+            start, end = (one.seconds(self._settings, SAMPLE) for one in times)
+            if (end - start).median() >= _LONG_LABEL_S and not (start % 1 > 0).any():
+                self._ask(
+                    times[1].cells,
+                    "{} may be seconds, milliseconds or frames.",
+                    "Set read.time_unit to s, ms or frame.",
+                )
+        if first.shape != "stopwatch" or labels:
+            return
+        seconds = first.seconds(self._settings)
+        if is_open and not in_video and all(map(_HOURS_AND_MINUTES.fullmatch, cells.unique())):
+            late = seconds.groupby(self._cases).transform("min") >= 60  # A stopwatch starts with each case.
+            doubt = "{} may be hours and minutes, or minutes and seconds."
+            self._ask(first.cells[late & seconds.notna()], doubt, "Set read.time_unit to hh:mm or mm:ss.")
+            seconds = seconds * 60 * steps_back(seconds, self._cases).any()
+        gaps = seconds.sort_values().groupby(self._cases).diff().reindex(seconds.index)
+        self._ask(
+            first.cells[(gaps > DAY_S / 2) & (seconds.max() <= DAY_S)],
+            "{} may be the evening before its case's other steps.",
+            "Add a column `date`, name it in read.columns.date, or set read.time_unit to s.",
+        )
+
+    def _decimal_mark(self, offsets: Edges, separator: str) -> str:
+        """The mark that the settings give or other numbers show, or else the usual one if it fits."""
+        times = list(offsets.values())
+        if self._settings.decimal_mark or not times:
+            return (self._settings.decimal_mark or "") if times else ""
+        texts = list(dict.fromkeys(text for one in times for text in one.cells.unique()))
+        marks = set(map(doubtful_mark, texts)) - {""}
+        shown = set(map(shown_mark, texts if marks else texts[:SAMPLE])) - {""}
+        if not marks or (marks == shown and len(marks) == 1):
+            return shown.pop() if len(shown) == 1 else ""
+        mark, other = sorted(",.", key=lambda one: one not in marks)
+        in_seconds = all(one.unit not in ("ms", "frame") for one in times)
+        is_usual = (mark == "." and (in_seconds or not separator)) or (in_seconds and separator == ";")
+        if (
+            is_usual
+            and marks | shown == {mark}
+            and self._is_in_order(times, mark) >= self._is_in_order(times, other)
+        ):
+            return mark
+        for one in times:
+            self._ask(
+                one.cells[one.cells.map(doubtful_mark) != ""],
+                "{} can be read in two ways, as its mark may stand for decimals or thousands.",
+                'Set read.decimal_mark to "." or ",".',
+            )
+        return ""
+
+    def _is_in_order(self, times: Sequence[TimeColumn], mark: str) -> bool:
+        seconds = [parse_times(without_thousands(one.cells, mark), one.unit) for one in times]
+        return not (steps_back(seconds[0], self._cases) | (seconds[-1] < seconds[0])).any()
+
+    def _with_date_order(self, schema: TableSchema) -> TableSchema:
+        """A log can do without its dates, if each order of their fields gives the same order of steps."""
+        columns = [one.cells for one in schema.clock.values()]
+        cells = pd.concat(columns)
+        orders = date_orders(cells, self._settings.date_order)
+        schema = replace(schema, date_order=next(iter(orders), None))
+        if len(orders) < 2:
+            return schema
+        days = pd.DataFrame({order: day_numbers(cells, order).to_numpy() for order in orders})
+        doubtful = cells[(days.max(axis=1) > days.min(axis=1)).to_numpy()]
+        doubt = f"dates such as {{}} can be read {' or '.join(orders).replace('_', ' ')}."
+        remedy = f"Set read.date_order to {' or '.join(orders)}."
+        if not self._is_export:
+            cases = np.tile(pd.factorize(self._cases)[0], len(columns))
+            lengths, ranks = days - days.groupby(cases).transform("min"), days.groupby(cases).rank()
+            same_lengths, same_order = (
+                not (one.max(axis=1) > one.min(axis=1)).any() for one in (lengths, ranks)
+            )
+            if same_lengths or (same_order and not self._has_ties(columns[0])):
+                logger.warning(
+                    "%s %s: %s The order of steps is the same either way, so the dates are left out. %s",
+                    *(
+                        place_of(self._source),
+                        doubtful.index[0],
+                        doubt.replace("{}", listed(doubtful.iloc[:1])),
+                        remedy,
+                    ),
+                )
+                return replace(schema, dates_give="lengths" if same_lengths else "order")
+        self._ask(doubtful, doubt, remedy)
+        return schema
+
+    def _has_ties(self, cells: pd.Series) -> bool:
+        """Without its times, a log cannot say that two steps may stand in any order."""
+        is_mixed = len(set(map(has_time_of_day, cells.unique()))) > 1
+        return is_mixed or bool(pd.MultiIndex.from_arrays([self._cases, cells]).duplicated().any())
+
+
+def _is_a_start(column: TimeColumn) -> bool:
+    """Whether a column is a start in a form that is not read, such as `Start (ticks)`."""
+    return bare(column.name).startswith(("start", "begin", "timestamp")) and column.shape in (
+        "number",
+        "stopwatch",
+        "date",
+    )
