@@ -20,7 +20,7 @@ from benchmarks.commands import stepmine
 from benchmarks.paper_rivals import NETWORKS
 from benchmarks.paper_runs import folders
 from stepmine.recordings.run import Run
-from stepmine_ml.engines.interface import Example, preparation_of
+from stepmine_ml.engines.interface import Example, pairs_of, preparation_of
 from stepmine_ml.engines.paper.clips import ClipSampler
 from stepmine_ml.engines.paper.preparation import Preprocessor
 from stepmine_ml.engines.paper.recogniser import PaperRecogniser
@@ -76,7 +76,7 @@ def _example(clip: Path, steps: list[str]) -> Example:
     places = np.argwhere(moving)[:, ::-1]
     centre = np.median(places, axis=0) if len(places) else (width / 2, height / 2)
     squares = [cv2.getRectSubPix(picture, (height * 2 // 5,) * 2, tuple(centre)) for picture in pictures]
-    arrays = PREPARATION.start()(np.stack([cv2.resize(square, PREPARATION.frame_size) for square in squares]))
+    arrays = PREPARATION.start()(pairs_of([cv2.resize(square, PREPARATION.frame_size) for square in squares]))
     step = steps.index(clip.parent.name) + 1
     return Example(arrays, np.array([[0, len(pictures), step]]), np.full(len(pictures), step), clip.name[:4])
 

@@ -3,29 +3,31 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
 from stepmine.recordings.problems import Problem
-from stepmine_ml.camera.freeze_detection import LEAST_RATE
+from stepmine_ml.camera.freeze_detection import LEAST_RATE, Unseen
 from stepmine_ml.camera.picture import View
 from stepmine_ml.camera.scene import Scene
 from stepmine_ml.camera.scene_similarity import unlike_stretches
+from stepmine_ml.light.change import REST_S
 from stepmine_ml.model import Model
 from stepmine_ml.preprocessing.prepared import VideoFacts
 from stepmine_ml.settings import Region
-from stepmine_ml.video.idle_skip import STILL_S
 
 _MOST_HIDDEN = 0.06
 """The share of the work that private regions may hide, if they were added after the training."""
 _OFTEN = 0.15
+_EDGE = 0
+"""Stands for the start and the end of a video among its steps."""
+_AROUND_S = 2.0
 
 
 def scene_of(model: Model) -> Scene:
     fps = model.card.fps
-    lengths = [
-        length for video in model.held_out() for length in _work_lengths(video.segments, STILL_S * fps)
-    ]
+    lengths = [length for video in model.held_out() for length in _work_lengths(video.segments, REST_S * fps)]
     return Scene(model.scene(), model.card.least_likeness, min(lengths, default=0) / fps)
 
 
@@ -51,9 +53,12 @@ class Obstacles:
         card, scene = self._model.card, self.scene
         for start_s, end_s in facts.lost:
             yield Problem(kind="damaged", start_s=start_s, end_s=end_s)
+        poor = [(one.start_s, one.end_s) for one in facts.unseen if one.kind == "poor_light"]
+        for start_s, end_s in poor:
+            yield Problem(kind="poor_light", start_s=start_s, end_s=min(end_s, facts.duration_s))
         for unseen in facts.unseen:
             start_s, end_s = unseen.start_s, min(unseen.end_s, facts.duration_s)
-            if any(from_s <= start_s + 1 and end_s - 1 <= to_s for from_s, to_s in facts.lost):
+            if any(from_s <= start_s + 1 and end_s - 1 <= to_s for from_s, to_s in [*facts.lost, *poor]):
                 continue
             if unseen.kind == "few_pictures":
                 if unseen.pictures_per_s < LEAST_RATE * (card.pictures_per_s or card.fps):
@@ -61,7 +66,7 @@ class Obstacles:
                     yield Problem(kind="few_pictures", start_s=start_s, end_s=end_s, detail=rate)
             elif unseen.kind == "missing":
                 yield Problem(kind="pictures_missing", start_s=start_s, end_s=end_s)
-            elif unseen.kind == "frozen" or not self._was_done(steps[steps[:, 0] < start_s * card.fps]):
+            elif self._may_hide_work(unseen, steps):
                 yield Problem(kind="frozen", start_s=start_s, end_s=end_s)
         for bump in (bump for bump in facts.bumps if not bump.pose.is_slight):
             yield Problem(kind="unlike", start_s=bump.start_s, end_s=min(bump.end_s, facts.duration_s))
@@ -76,13 +81,35 @@ class Obstacles:
             names = [f'"{name}"' for name, share in hidden.items() if share > _MOST_HIDDEN / len(hidden)]
             yield Problem(kind="work_blanked", detail=" and ".join(names))
 
-    def _was_done(self, steps: np.ndarray) -> bool:
-        """Editors pad a video with its last picture. After the last step, that hides nothing."""
-        return len(steps) > 0 and int(steps[-1, 2]) in self._last_steps
+    def _may_hide_work(self, still: Unseen, steps: np.ndarray) -> bool:
+        """Whether a still picture is a freeze in which work may have been done, by the steps around it."""
+        fps, classes = self._model.card.fps, [_EDGE, *steps[:, 2].astype(int).tolist(), _EDGE]
+        if still.kind == "maybe_frozen":
+            # It was a pause if the work goes on across it as it does in the labelled videos.
+            first = np.count_nonzero(steps[:, 1] <= (still.start_s - _AROUND_S) * fps)
+            last = np.count_nonzero(steps[:, 0] < (still.end_s + _AROUND_S) * fps) + 1
+            pairs = pairwise(classes[first : last + 1])
+            return not all(pair in self._successions or self._is_seam(*pair) for pair in pairs)
+        begun = np.count_nonzero(steps[:, 0] < still.start_s * fps)
+        before, after = classes[begun : begun + 2]
+        if still.kind == "frozen_ending":  # editors pad a video with its last picture
+            return not self._is_often(before, _EDGE)
+        could_hold_a_case = still.end_s - still.start_s >= self.scene.briefest_work_s / 2
+        return could_hold_a_case or not self._is_seam(before, after)
+
+    def _is_seam(self, step: int, following: int) -> bool:
+        """Whether one case ends between two steps and the next begins, as where videos were joined."""
+        is_within_a_case = (step, following) in self._successions
+        return self._is_often(step, _EDGE) and self._is_often(_EDGE, following) and not is_within_a_case
+
+    def _is_often(self, step: int, following: int) -> bool:
+        videos = sum(count for (first, _), count in self._successions.items() if first == _EDGE)
+        return self._successions[step, following] >= max(1, _OFTEN * videos)
 
     @cached_property
-    def _last_steps(self) -> set[int]:
-        """The classes with which labelled videos of several steps often end."""
-        labels = [video.segments[video.segments[:, 2] > 0, 2] for video in self._model.held_out()]
-        counts = Counter(int(classes[-1]) for classes in labels if len(classes) > 1)
-        return {step for step, count in counts.items() if count >= _OFTEN * counts.total()}
+    def _successions(self) -> Counter[tuple[int, int]]:
+        """How often each class follows each other in the labelled videos of several steps."""
+        labels = [video.segments[video.segments[:, 2] > 0, 2].tolist() for video in self._model.held_out()]
+        return Counter(
+            pair for steps in labels if len(steps) > 1 for pair in pairwise([_EDGE, *steps, _EDGE])
+        )

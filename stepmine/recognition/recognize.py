@@ -24,7 +24,7 @@ from stepmine_eventlog.errors import InputError
 from stepmine_ml.engines.interface import Recognition
 from stepmine_ml.model import Model
 from stepmine_ml.preprocessing.format_1 import read_released
-from stepmine_ml.preprocessing.prepared import Reader, VideoFacts
+from stepmine_ml.preprocessing.prepared import FORMAT, Reader, VideoFacts
 from stepmine_ml.settings import CameraSettings, Device
 
 log = logging.getLogger(__name__)
@@ -122,19 +122,21 @@ def _gather(
 def _reader(opened: Opened, folder: Location | None) -> Iterator[Reader]:
     """Prepared frames that are missing, damaged, or made for another engine are made again from the video.
 
-    So are those of format 1, if the video is still there: it shows more of what is wrong with it.
+    So are those of an earlier format, if the video is still there: it shows more of what is wrong with it.
     """
     with ExitStack() as stack:
-        if folder is None:
+        found = {
+            version: frames
+            for version in range(1, FORMAT + 1)
+            if folder
+            and (frames := stack.enter_context(sound_frames(folder / f"{opened.key_in(version)}.frames")))
+        }
+        if not found or (FORMAT not in found and not opened.is_gone()):
             yield opened.read
-        elif frames := stack.enter_context(sound_frames(folder / f"{opened.key}.frames")):
-            yield frames.read
-        elif (
-            frames := stack.enter_context(sound_frames(folder / f"{opened.key_in(1)}.frames"))
-        ) and opened.is_gone():
-            yield partial(read_released, frames, opened.preparation.fps)
+        elif max(found) == 1:
+            yield partial(read_released, found[1], opened.preparation.fps)
         else:
-            yield opened.read
+            yield found[max(found)].read
 
 
 def _described(attempt: Attempt[Finished], camera: CameraSettings, obstacles: Obstacles) -> Recording:

@@ -60,7 +60,8 @@ def train(
         extra = [
             (TrainingVideo(name=recording.name, sha256=recording.video.sha256 or "", person=""), file)
             for recording, file in further
-            if recording.video.sha256 not in known and not file.facts.unseen
+            if recording.video.sha256 not in known
+            and all(one.kind == "maybe_frozen" for one in file.facts.unseen)
         ]
         data = [(one.video.sha256, one.video.person, one.segments.tolist()) for one in labelled]
         data += [(video.sha256, "", []) for video, _ in extra]

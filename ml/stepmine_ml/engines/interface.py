@@ -7,7 +7,8 @@ folder and scoring are shared.
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, Protocol
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -24,6 +25,20 @@ Arrays = dict[str, np.ndarray]
 """Named arrays, each with a row for every sampled frame."""
 
 
+class FramePair(NamedTuple):
+    """A sampled frame and the one before it, as RGB pictures in one light. They differ by what moved."""
+
+    before: np.ndarray
+    after: np.ndarray
+    is_at_rest: bool = False
+    """Whether nothing has moved for several seconds."""
+
+
+def pairs_of(pictures: Sequence[np.ndarray] | np.ndarray) -> list[FramePair]:
+    """The pairs of a whole video whose light needs no correction."""
+    return [FramePair(before, after) for before, after in pairwise([pictures[0], *pictures])]
+
+
 @dataclass(frozen=True)
 class Preparation:
     """The CPU half. It is sent to decoding processes, so `start` must be picklable."""
@@ -32,8 +47,8 @@ class Preparation:
     """Changes whenever the arrays would, so that stale ones are not reused."""
     fps: float
     frame_size: tuple[int, int]
-    start: Callable[[], Callable[[np.ndarray], Arrays]]
-    """Begins a video: gives a function for its successive chunks (frames x height x width x RGB)."""
+    start: Callable[[], Callable[[Sequence[FramePair]], Arrays]]
+    """Begins a video: gives a function for its successive chunks."""
     for_training: "Preparation | None" = None
     """One that gives further arrays, if training needs any."""
 

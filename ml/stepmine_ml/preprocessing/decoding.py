@@ -24,7 +24,7 @@ def decode(job: DecodingJob) -> Iterator[list[Arrays] | tuple[VideoFacts, ...] |
     watchers = [FrameAnalyser(job, view, shrinker) for view in job.views]
     shift_detector = ShiftDetector(job, shrinker)
     rest = Rest(
-        lambda frame, time_s: np.stack([watcher.cells(frame, time_s) for watcher in watchers]),
+        lambda frame, time_s: all(watcher.shows_still_picture(frame, time_s) for watcher in watchers),
         job.scene.briefest_work_s if job.scene else 0.0,
     )
     sampler = Sampler(job.path, fps, threads=job.threads, rest=rest)
@@ -33,8 +33,9 @@ def decode(job: DecodingJob) -> Iterator[list[Arrays] | tuple[VideoFacts, ...] |
     with ThreadPoolExecutor(1) as beside:
         for count, frame in enumerate(sampler, 1):
             time_s = (count - 1) / fps
-            seen = [watcher.see(count - 1, frame, rest.was_decoded(time_s)) for watcher in watchers]
-            rest.see(time_s, np.stack(seen), display_of(frame))
+            for watcher in watchers:
+                watcher.see(count - 1, frame, rest.was_decoded(time_s))
+            rest.see(time_s, max(watcher.changes.still_since_s for watcher in watchers), display_of(frame))
             shift_detector.see(time_s, frame)
             if count % _SAMPLES_PER_SIGN == 1:
                 yield None
@@ -53,7 +54,7 @@ def decode(job: DecodingJob) -> Iterator[list[Arrays] | tuple[VideoFacts, ...] |
     facts = []
     for view, watcher in zip(job.views, watchers, strict=True):
         unseen: list[Unseen] = []
-        for stretch in watcher.changes.unseen(watcher.look):
+        for stretch in watcher.unseen():
             unseen += [stretch] if stretch else []
             yield None
         thumbnails = np.stack(watcher.thumbnails)

@@ -1,6 +1,7 @@
 """What is done with each sample of a video while it is decoded."""
 
 import math
+from collections.abc import Iterator
 from concurrent.futures import Executor, Future
 from dataclasses import dataclass
 from itertools import chain, pairwise, takewhile
@@ -10,15 +11,17 @@ import cv2
 import numpy as np
 from av import VideoFrame
 
-from stepmine_ml.camera.freeze_detection import Changes, cells
+from stepmine_ml.camera.freeze_detection import Unseen, find_freezes
 from stepmine_ml.camera.picture import Camera, Shrinker, View, blank_out
 from stepmine_ml.camera.registration import SURVEY_SIZE, Registration
 from stepmine_ml.camera.scene import Scene
 from stepmine_ml.camera.scene_similarity import THUMBNAIL_S, thumbnail
 from stepmine_ml.camera.shift_detection import SURVEY_S, BumpedError, Tracker
-from stepmine_ml.engines.interface import Arrays, Preparation
+from stepmine_ml.engines.interface import Arrays, FramePair, Preparation
+from stepmine_ml.light.change import ChangeSignal, cells_of
+from stepmine_ml.light.correction import LightCorrection
+from stepmine_ml.light.exposure import UsualExposure, poor_stretches
 from stepmine_ml.video.display import display_of
-from stepmine_ml.video.packet_index import timeline_of
 from stepmine_ml.video.reader import Sampler
 
 
@@ -40,33 +43,43 @@ class FrameAnalyser:
     def __init__(self, job: DecodingJob, view: View, shrinker: Shrinker) -> None:
         self._job, self._camera = job, Camera(view, shrinker)
         self._prepare = job.preparation.start()
-        self._pictures: list[np.ndarray] = []
+        self._pairs: list[FramePair] = []
         self.thumbnails: list[np.ndarray] = []
-        self.changes = Changes(job.preparation.fps, timeline_of(job.path).period_s)
+        self.changes = ChangeSignal()
+        self._exposure = UsualExposure(job.scene, job.scene.reblanked(view)) if job.scene else None
+        self._correct = LightCorrection(self.changes, job.preparation.fps, self._exposure)
+        self._is_poor = bytearray()
 
-    def see(self, index: int, frame: VideoFrame, decoded: bool) -> np.ndarray:
-        """Gives the sample's `cells`."""
-        self._pictures.append(self._camera(frame))
-        grey = cv2.cvtColor(self._pictures[-1], cv2.COLOR_RGB2GRAY)
-        while index >= len(self.thumbnails) * THUMBNAIL_S * self._job.preparation.fps:
-            self.thumbnails.append(thumbnail(grey))
-        return self.changes.add(frame.time if decoded else index / self._job.preparation.fps, grey, decoded)
+    def see(self, index: int, frame: VideoFrame, decoded: bool) -> None:
+        picture, fps = self._camera(frame), self._job.preparation.fps
+        change = self.changes.add(index / fps, picture, frame.time if decoded else None)
+        self._pairs.append(pair := self._correct(picture, change))
+        if self._exposure:
+            self._is_poor.append(self._exposure.is_too_poor(self.changes.cells, self.changes.noise))
+        while index >= len(self.thumbnails) * THUMBNAIL_S * fps:
+            self.thumbnails.append(thumbnail(cv2.cvtColor(pair.after, cv2.COLOR_RGB2GRAY)))
 
-    def cells(self, frame: VideoFrame, time_s: float) -> np.ndarray:
-        return cells(cv2.cvtColor(self._camera(frame, time_s), cv2.COLOR_RGB2GRAY))
+    def shows_still_picture(self, frame: VideoFrame, time_s: float) -> bool:
+        return self.changes.shows_still_picture(cells_of(self._camera(frame, time_s)))
 
     def chunk(self, beside: Executor) -> Future[Arrays]:
-        pictures, self._pictures = self._pictures, []
-        return beside.submit(lambda: self._prepare(np.stack(pictures)))
+        pairs, self._pairs = self._pairs, []
+        return beside.submit(self._prepare, pairs)
 
-    def look(self, from_s: float, to_s: float) -> list[tuple[float, np.ndarray]]:
+    def unseen(self) -> Iterator[Unseen | None]:
+        """Once the video has been read through. None is a sign of life."""
+        fps = self._job.preparation.fps
+        yield from (Unseen("poor_light", *stretch) for stretch in poor_stretches(self._is_poor, fps))
+        yield from find_freezes(self.changes, fps, self._look)
+
+    def _look(self, from_s: float, to_s: float) -> list[tuple[float, np.ndarray]]:
         """Decode a moment again, at its full rate."""
         shown: list[tuple[float, np.ndarray]] = []
         sampler = Sampler(self._job.path, 1, max(0, from_s), self._job.threads)
         frames = takewhile(lambda pair: pair[0] <= to_s + 0.002, sampler.timed_frames(every=True))
         for (time_s, frame), (next_s, _) in pairwise(chain(frames, [(math.inf, None)])):
             if frame is not None and next_s > from_s + 0.002:
-                shown.append((time_s, self.cells(frame, time_s)))
+                shown.append((time_s, cells_of(self._camera(frame, time_s))))
         return shown
 
 

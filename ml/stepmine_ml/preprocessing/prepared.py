@@ -16,7 +16,7 @@ from stepmine_ml.camera.freeze_detection import Unseen
 from stepmine_ml.camera.pose import Bump
 from stepmine_ml.engines.interface import Arrays
 
-FORMAT = 2
+FORMAT = 3
 CHUNK_FRAMES = 150
 
 
@@ -52,7 +52,7 @@ ViewsReader = Callable[[Callable[[tuple[VideoFacts, ...]], object]], Iterable[li
 class _Description(Record):
     remedy = "Delete the file and run again."
 
-    format: Literal[2] = 2
+    format: Literal[3] = 3
     frames: int
     fields: list[tuple[str, str, tuple[int, ...]]]
     thumbnails: tuple[int, ...]
@@ -66,7 +66,7 @@ class _Description(Record):
 
     @classmethod
     def upgrade(cls, content: dict[str, Any], version: int) -> dict[str, Any]:
-        return content | {"thumbnails": content["glimpses"]}
+        return content | {"thumbnails": content["glimpses"]} if version == 1 else content
 
 
 def write_prepared(path: Path, read: Reader) -> None:

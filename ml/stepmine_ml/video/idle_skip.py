@@ -16,14 +16,11 @@ import numpy as np
 from av.video.codeccontext import VideoCodecContext
 from av.video.stream import VideoStream
 
+from stepmine_ml.light.change import REST_S
 from stepmine_ml.video.display import Display, attach_display
 
-STILL_S = 8.0
-"""Nobody in view keeps still for this long."""
 _HINT_S = 3.0
 """What has been seen lags behind what has been read, by less than the difference."""
-_NOISE = 8
-"""Grey levels by which a cell of a still picture may change."""
 _LONGEST_S, _FEWEST, _MOST = 4.1, 10, 500
 """The time from one key frame to the next, and the packets, of a group that may be passed over."""
 _RUN, _SPREAD, _SPARE_BYTES = 8, 1.2, 24
@@ -33,32 +30,24 @@ Group = list[av.Packet]
 
 
 class Rest:
-    """`cells_of` gives small grey pictures of all the views of a frame, at a time."""
+    """`shows_still` tells whether a frame, at a time, shows the picture that every view has been showing."""
 
-    def __init__(
-        self, cells_of: Callable[[av.VideoFrame, float], np.ndarray], briefest_work_s: float
-    ) -> None:
-        self._cells_of, self._longest_s = cells_of, min(_LONGEST_S, briefest_work_s)
+    def __init__(self, shows_still: Callable[[av.VideoFrame, float], bool], briefest_work_s: float) -> None:
+        self._shows_still, self._longest_s = shows_still, min(_LONGEST_S, briefest_work_s)
         self._sizes: list[tuple[float, np.ndarray]] = []
-        """For the groups of the last `STILL_S`: the time, and the bytes of each run of frames."""
-        self._still: np.ndarray | None = None
+        """For the groups of the last `REST_S`: the time, and the bytes of each run of frames."""
         self._since_s = self._seen_s = 0.0
         self._display = Display()
         self._passed_over = (math.inf, math.inf)
         self._probed: tuple[av.Packet, av.VideoFrame | None] | None = None
 
-    def see(self, time_s: float, cells: np.ndarray, display: Display) -> None:
-        """Is shown every sample."""
-        if not self._is_still(cells):
-            self._still, self._since_s = cells.astype(np.int16), time_s
-        self._seen_s, self._display = time_s, display
+    def see(self, time_s: float, still_since_s: float, display: Display) -> None:
+        """Is told of every sample."""
+        self._seen_s, self._since_s, self._display = time_s, still_since_s, display
 
     def was_decoded(self, time_s: float) -> bool:
         """Whether the latest sample, at this time, shows a frame of its own."""
         return not self._passed_over[0] < time_s < self._passed_over[1]
-
-    def _is_still(self, cells: np.ndarray) -> bool:
-        return self._still is not None and bool(np.abs(cells - self._still).max() <= _NOISE)
 
     def thinned(
         self, stream: VideoStream, packets: Iterable[av.Packet], due_s: Callable[[av.Packet], float]
@@ -74,7 +63,7 @@ class Rest:
                 key = self._key(probe, group[0], from_s) if to_s - from_s < self._longest_s else None
                 if key is not None and self._key(probe, following[0], to_s) is not None:
                     yield None
-                    if from_s - self._since_s >= STILL_S:
+                    if from_s - self._since_s >= REST_S:
                         runs_on = self._passed_over[1] == from_s
                         self._passed_over = (self._passed_over[0] if runs_on else from_s, to_s)
                         yield key
@@ -84,7 +73,7 @@ class Rest:
     def _has_usual_sizes(self, group: Group, time_s: float) -> bool:
         """Whether its frames are as large as those at the same places in the groups before."""
         new = np.convolve([packet.size + _SPARE_BYTES for packet in group[1:]], np.ones(_RUN), "valid")
-        self._sizes = [(at_s, sizes) for at_s, sizes in self._sizes if at_s >= time_s - STILL_S]
+        self._sizes = [(at_s, sizes) for at_s, sizes in self._sizes if at_s >= time_s - REST_S]
         places = np.arange(len(new))
         old = np.array([sizes.take(places, mode="clip") for _, sizes in self._sizes])
         self._sizes.append((time_s, new))
@@ -100,7 +89,7 @@ class Rest:
                 self._probed = packet, None if frame.is_corrupt else frame
             probe.flush_buffers()
         key = self._probed[1]
-        return key if key is not None and self._is_still(self._cells_of(key, time_s)) else None
+        return key if key is not None and self._shows_still(key, time_s) else None
 
 
 def _groups(packets: Iterable[av.Packet]) -> Iterator[Group]:

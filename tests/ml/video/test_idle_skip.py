@@ -27,7 +27,9 @@ def film(request, tmp_path_factory):
 
 
 def read(path, briefest_work_s, threads=1):
-    keep = Preparation("pictures", 5, (160, 120), lambda: lambda pictures: {"pictures": pictures})
+    keep = Preparation(
+        "pictures", 5, (160, 120), lambda: lambda pairs: {"pictures": [p.after for p in pairs]}
+    )
     job = DecodingJob(path, keep, (View((160, 120)),), threads, Scene(KNOWN, 0.5, briefest_work_s))
     *chunks, (facts,) = filter(None, decode(job))
     assert (facts.duration_s, facts.lost, facts.unseen) == (pytest.approx(42), [], ())

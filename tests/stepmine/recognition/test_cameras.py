@@ -97,7 +97,7 @@ def test_frames_of_the_first_format_do_not_hide_a_gap(pictures, kitchen_model, j
     (file,), (recording,) = folder.glob("*.frames"), read_prepared(locate(folder)).recordings
     preparation = stepmine.Model.open(kitchen_model).preparation()
     key = Opened(recording, preparation, View(preparation.frame_size), None, None).key_in(1)
-    content = file.read_bytes().replace(b'"format":2', b'"format":1').replace(b'"unseen"', b'"absent"')
+    content = file.read_bytes().replace(b'"format":3', b'"format":1').replace(b'"unseen"', b'"absent"')
     (folder / f"{key}.frames").write_bytes(content.replace(b'"thumbnails"', b'  "glimpses"'))
     file.unlink()
     for _ in ("with the video", "and without"):

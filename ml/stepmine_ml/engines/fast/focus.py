@@ -1,7 +1,6 @@
 """Follows the work around the picture, by the paper's motion mask."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -21,15 +20,15 @@ class Focus:
         self._recent = np.zeros((0, 4))
         self._square = np.array([0.5, 0.5, _SIDES[1]])
 
-    def __call__(self, greys: Sequence[np.ndarray]) -> np.ndarray:
-        """For each picture but the first: the centre, in shares of it, and the side, of its height."""
-        moments = np.array([self._moments(before, after) for before, after in pairwise(greys)])
+    def __call__(self, greys: Sequence[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
+        """For each pair of pictures: the centre, in shares of the picture, and the side, of its height."""
+        moments = np.array([self._moments(before, after) for before, after in greys])
         reach = int(3 * _STEADY_FRAMES)
         history = np.vstack([self._recent, moments])
         self._recent = history[-reach:]
         kernel = cv2.getGaussianKernel(2 * reach + 1, _STEADY_FRAMES)
         steady = cv2.filter2D(history, -1, kernel, borderType=cv2.BORDER_CONSTANT)[-len(moments) :]
-        height, width = greys[0].shape
+        height, width = greys[0][0].shape
         squares = np.empty((len(moments), 3))
         for i, (mass, x, y, squared) in enumerate(steady):
             if mass > 1e-3:

@@ -3,14 +3,14 @@
 Each is a small grid of cells, and each cell holds the bytes that `CHANNELS` names.
 """
 
+from collections.abc import Sequence
 from functools import partial
-from itertools import pairwise
 
 import cv2
 import numpy as np
 
 from stepmine_ml.engines.fast.focus import Focus
-from stepmine_ml.engines.interface import Arrays, Preparation
+from stepmine_ml.engines.interface import Arrays, FramePair, Preparation
 from stepmine_ml.engines.motion import OpticalFlow, grey
 from stepmine_ml.settings import TrainSettings
 
@@ -25,8 +25,6 @@ GRIDS = {"scene": (12, 16), "close": (12, 12)}
 _FRAME = (320, 240)
 _SCENE = (160, 120)
 _CLOSE = 60
-_NOISE, _RESTING_FRAMES = 4, 50
-"""A view that changes by fewer grey levels than this, for so many frames, is at rest and has no flow."""
 
 
 def preparation(settings: TrainSettings) -> Preparation:
@@ -41,22 +39,20 @@ class Viewer:
         self._focus, self._channels = Focus(), FLOW_BACK.stop if both_ways else CHANNELS
         self._scene = _Describer(OpticalFlow(finest_scale=1), gain=2.0)
         self._close = _Describer(OpticalFlow(finest_scale=0), gain=5.0)
-        self._last: np.ndarray | None = None
 
-    def __call__(self, chunk: np.ndarray) -> Arrays:
-        frames = [chunk[0] if self._last is None else self._last, *chunk]
-        self._last = chunk[-1].copy()
-        scene, close = (np.zeros((len(chunk), *grid, self._channels), np.uint8) for grid in GRIDS.values())
-        greys, described = [grey(_small(frames[0]))], []
-        for i, (before, after) in enumerate(pairwise(frames)):
-            if not (i and self._scene.is_at_rest and np.array_equal(before, after)):
-                greys.append(grey(small := _small(after)))
-                self._scene(small, greys[-2], greys[-1], scene[i])
-                described.append(i)
-        for i, square in zip(described, self._focus(greys), strict=True):
-            before, after = (_cut(frame, square) for frame in frames[i : i + 2])
-            self._close(after, grey(before), grey(after), close[i])
-        for i in np.setdiff1d(range(len(chunk)), described):  # a key frame stands in for these
+    def __call__(self, pairs: Sequence[FramePair]) -> Arrays:
+        scene, close = (np.zeros((len(pairs), *grid, self._channels), np.uint8) for grid in GRIDS.values())
+        greys: dict[int, tuple[np.ndarray, np.ndarray]] = {}
+        for i, (before, after, is_at_rest) in enumerate(pairs):
+            if i and is_at_rest and np.array_equal(after, pairs[i - 1].after):
+                continue
+            is_known = i - 1 in greys and before is pairs[i - 1].after
+            greys[i] = greys[i - 1][1] if is_known else grey(_small(before)), grey(small := _small(after))
+            self._scene(small, *greys[i], scene[i], is_at_rest)
+        for i, square in zip(greys, self._focus(list(greys.values())), strict=True):
+            before, after = _cut(pairs[i].before, square), _cut(pairs[i].after, square)
+            self._close(after, grey(before), grey(after), close[i], pairs[i].is_at_rest)
+        for i in np.setdiff1d(range(len(pairs)), list(greys)):  # a key frame stands in for these
             for cells in (scene, close):
                 cells[i, ..., CHANGE.stop : CHANNELS] = cells[i - 1, ..., CHANGE.stop : CHANNELS]
         return {"scene": scene, "close": close}
@@ -79,13 +75,10 @@ class _Describer:
 
     def __init__(self, flow: OpticalFlow, gain: float) -> None:
         self._flow, self._gain = flow, gain
-        self._calm_frames = 0
 
-    @property
-    def is_at_rest(self) -> bool:
-        return self._calm_frames >= _RESTING_FRAMES
-
-    def __call__(self, picture: np.ndarray, before: np.ndarray, after: np.ndarray, cells: np.ndarray) -> None:
+    def __call__(
+        self, picture: np.ndarray, before: np.ndarray, after: np.ndarray, cells: np.ndarray, is_at_rest: bool
+    ) -> None:
         """Roots and arcsinh put a twitch and a sweep on one scale of bytes."""
 
         def pooled(values: np.ndarray) -> np.ndarray:
@@ -97,9 +90,7 @@ class _Describer:
 
         change = cv2.subtract(after, before, dtype=cv2.CV_32F)
         nearby = cv2.blur(np.abs(change), (5, 5))
-        strongest = nearby.max()
-        self._calm_frames = self._calm_frames + 1 if strongest < _NOISE else 0
-        if strongest > 1 and not self.is_at_rest:
+        if not is_at_rest and nearby.max() > 1:
             # On a blank wall flow is only noise, so it fades where the picture hardly changed.
             visible = np.clip(nearby / 2 - 0.5, 0, 1)
             gain = cv2.merge([visible * self._gain] * 2)

@@ -13,6 +13,10 @@ from stepmine_ml.engines.interface import Arrays, Example
 from stepmine_ml.training.edits import Splice
 
 _GROUPS = np.repeat(range(4), [len(FLOW), len(CHANGE), len(EDGES), len(COLOUR)])
+_UNSTEADY = 0.3
+"""The share of training windows that show what a correction of the light leaves behind."""
+_MOST_NOISE = 0.5 * (4 * 15.9) ** 2
+"""Half a grey level of change, in the square of a stream's cells."""
 
 
 def _view_cells(grid: np.ndarray, stream: Stream, down: int = 0, right: int = 0) -> np.ndarray:
@@ -28,6 +32,19 @@ def _view_cells(grid: np.ndarray, stream: Stream, down: int = 0, right: int = 0)
         return flat.take(places.ravel(), axis=1).astype(np.int16) * 4
     corners = places.reshape(height // 2, 2, width // 2, 2).transpose(1, 3, 0, 2).reshape(4, -1)
     return flat.take(corners, axis=1).sum(axis=1, dtype=np.int16)
+
+
+def _vary_light(cells: np.ndarray, random: np.random.Generator) -> None:
+    """Now and then, add noise to a window's frames or filter theirs away, and let a shadow roll over them."""
+    if random.random() >= _UNSTEADY:
+        return
+    change, looks = cells[..., CHANGE.start : CHANGE.stop], cells[..., CHANGE.stop :]
+    noise = random.uniform(-1, 1) * _MOST_NOISE * random.exponential(size=(len(cells), 1, 1))
+    np.sqrt(np.maximum(change * change + noise.astype(np.float32), 0), out=change)
+    if looks.size:
+        in_time = random.uniform(0, 0.5) * np.arange(len(cells), dtype=np.float32)[:, None, None]
+        in_place = np.linspace(0, random.uniform(0, 20), cells.shape[1], dtype=np.float32)[:, None]
+        looks *= 1 + random.uniform(0, 0.15) * np.sin(in_time + in_place + random.uniform(0, 2 * np.pi))
 
 
 class Reading:
@@ -65,6 +82,7 @@ class Reading:
         offset[COLOUR] = random.normal(0, 0.3) + random.normal(0, 0.08, 3)
         used = slice(stream.channels)
         values = np.concatenate(parts, axis=1)[..., used].astype(np.float32)
+        _vary_light(values, random.spawn(1)[0])
         kept = (random.random(values.shape[1:]) > 0.1) / 0.9
         factor = (gain[_GROUPS] / self._spread)[:, used] * kept
         first = 0

@@ -1,13 +1,13 @@
 """What the paper's networks see of each frame (its section 3.1.1)."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from stepmine_ml.engines.interface import Arrays, Preparation
+from stepmine_ml.engines.interface import Arrays, FramePair, Preparation
 from stepmine_ml.engines.motion import Masks, MotionMask, OpticalFlow, grey
 from stepmine_ml.settings import TrainSettings
 
@@ -23,9 +23,9 @@ def preparation(settings: TrainSettings) -> Preparation:
     return Preparation(f"paper-1-{side}", fps, (working, working), partial(_start, side))
 
 
-def _start(side: int) -> Callable[[np.ndarray], Arrays]:
+def _start(side: int) -> Callable[[Sequence[FramePair]], Arrays]:
     preprocess = Preprocessor()
-    return lambda pictures: {"frames": np.stack([pack(preprocess(picture), side) for picture in pictures])}
+    return lambda pairs: {"frames": np.stack([pack(preprocess(pair.after), side) for pair in pairs])}
 
 
 class Stages(NamedTuple):

@@ -13,7 +13,7 @@ from stepmine_ml.engines.fast.reading import Reading
 from stepmine_ml.engines.fast.repeats import count_repeats, repetitions
 from stepmine_ml.engines.fast.streams import STREAMS
 from stepmine_ml.engines.fast.waiting import Calm
-from stepmine_ml.engines.interface import Example, Recognition
+from stepmine_ml.engines.interface import Example, Recognition, pairs_of
 from stepmine_ml.engines.segments import IDLE, IGNORED, decode_steps, paint, runs
 from stepmine_ml.training.edits import Splice
 
@@ -87,10 +87,13 @@ def test_grids_played_backwards_are_those_of_the_film_played_backwards():
     pictures = np.full((20, 240, 320, 3), 90, np.uint8)
     for number, picture in enumerate(pictures):
         picture[60 + 3 * number :][:60, 40 + 6 * number :][:, :60] = np.arange(60)[:, None] * 4
-    forwards, backwards = Viewer(both_ways=True)(pictures), Viewer()(pictures[::-1].copy())["scene"]
+    forwards, backwards = (
+        Viewer(both_ways=True)(pairs_of(pictures)),
+        Viewer()(pairs_of(pictures[::-1]))["scene"],
+    )
     played = cut_together([forwards], [Splice(0, 0, 20, "backwards")])["scene"]
     assert np.array_equal(played[:-1, ..., : CHANGE.stop], backwards[1:, ..., : CHANGE.stop])
-    assert np.array_equal(forwards["close"][..., :CHANNELS], Viewer()(pictures)["close"])
+    assert np.array_equal(forwards["close"][..., :CHANNELS], Viewer()(pairs_of(pictures))["close"])
 
 
 @pytest.mark.parametrize("name", ["objects", "moves"])

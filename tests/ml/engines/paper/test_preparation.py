@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from stepmine_ml.engines.interface import preparation_of
+from stepmine_ml.engines.interface import pairs_of, preparation_of
 from stepmine_ml.engines.paper.preparation import FLOW, TARGET, Preprocessor
 from stepmine_ml.engines.paper.preview import TITLES, preview
 from stepmine_ml.settings import TrainSettings
@@ -45,9 +45,10 @@ def test_flow_follows_the_target_and_is_zero_elsewhere(sliding):
 
 def test_chunks_do_not_change_the_prepared_frames(sliding):
     preparation = preparation_of(TrainSettings(engine="paper"))
-    whole, in_parts = preparation.start()(sliding)["frames"], preparation.start()
+    pairs = pairs_of(sliding)
+    whole, in_parts = preparation.start()(pairs)["frames"], preparation.start()
     assert np.array_equal(
-        whole, np.concatenate([in_parts(part)["frames"] for part in np.split(sliding, [5])])
+        whole, np.concatenate([in_parts(part)["frames"] for part in (pairs[:5], pairs[5:])])
     )
     assert whole.shape == (12, 48, 48, 6)
     assert (whole[0, ..., FLOW] == 128).all()
