@@ -41,7 +41,8 @@ def _of_model(folders: Sequence[Location], station: str | None, region: Region |
         if (file := (folder / CALIBRATION).stat()) and (found := _scene(file, folder / CARD)):
             thumbnails, names = found
             own = [name.endswith(f" @ {station}") for name in names]
-            return thumbnails[own] if any(own) else thumbnails
+            thumbnails = thumbnails[own] if any(own) else thumbnails
+            return thumbnails[thumbnails.any(axis=(1, 2))]  # those of a forgotten video are black
     return _NONE
 
 

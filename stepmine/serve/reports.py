@@ -14,8 +14,7 @@ from stepmine.nightly.store import Night
 from stepmine.pictures.stored import StoredClips
 from stepmine.serve.playing.gates import ReportOrigin, refusing_withheld
 from stepmine.serve.visit import Project
-from stepmine.settings.project import STATIONS
-from stepmine.settings.report import ReportSettings
+from stepmine.settings.layout import home_of
 from stepmine.storage.places import Location
 from stepmine.storage.retention import CLIPS
 from stepmine_eventlog.errors import InputError
@@ -41,30 +40,20 @@ class Served:
 
 def find_report(project: Project, report: str, station: str = "") -> Served:
     missing = HTTPException(404, "There is no such page, or no report has been made there yet.")
-    if station and station not in project.settings.stations:
-        raise missing
-    own = project.station(station) if station else project
     if report == OWN:
-        folder = project.locate(f"{OWN}/{STATIONS}/{station}" if station else OWN)
-        if not (folder / PAGE).exists():
+        folder = project.locate(f"{OWN}/{home_of(station)}".rstrip("/"))
+        if station not in ("", *project.settings.stations) or not (folder / PAGE).exists():
             raise missing
-        return Served(OWN, folder, None, own)
+        return Served(OWN, folder, None, project.station(station))
     try:
-        night = own.store.night(report)
+        own, night = project.of_report(report, station)
     except InputError:
         raise missing from None
-    if not night.outcome_file.exists():
-        raise missing
     return Served(report, night.report, night, own)
 
 
 Report = Annotated[Served, Depends(find_report)]
 """The report that a route's `{report}` names."""
-
-
-def refuse_pictures(settings: ReportSettings) -> None:
-    if not settings.clips:
-        raise HTTPException(403, "No picture is shown, as report.clips is false in params.yaml.")
 
 
 @router.get("/{report}/{path:path}")

@@ -3,14 +3,12 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from stepmine.pictures.encoding import encoded
 from stepmine.pictures.gate import Gate, GatedCamera
-from stepmine.pictures.homes import of_videos
 from stepmine.pictures.opening import length_of, sampled
 from stepmine.recordings.recording import Part, Recording
-from stepmine.settings import Settings
 
 _LONGER_SIDE = 960
 _ROUNDING_S = 0.006
@@ -28,15 +26,9 @@ class Footage:
     """A recording, as it may be shown."""
 
     recording: Recording
-    gate: Any
+    gate: Gate
     vouch: Callable[[Part], None] = lambda part: None
     """Raises unless the part's file is still the video that is meant."""
-
-    def __post_init__(self) -> None:
-        if isinstance(self.gate, tuple):
-            object.__setattr__(
-                self, "gate", Gate(Settings(), (of_videos([self.recording.video.location]),), self.gate)
-            )
 
     def measure(self, at_s: float = 0.0) -> tuple[float, float]:
         """The recording's length, and the usual time between frames at a time."""
