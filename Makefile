@@ -2,7 +2,7 @@ PYTHON ?= python3
 DATA ?= ../shared/data
 BIN := .venv/bin
 
-.PHONY: install demo lint test test-airflow test-cluster test-demo test-install test-postgres bench
+.PHONY: install demo lint lint-web test test-airflow test-cluster test-demo test-install test-postgres bench
 
 install: .venv/installed
 
@@ -18,6 +18,10 @@ lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+lint-web:
+	npm ci --no-audit --no-fund
+	npm run lint
 
 test: lint
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
