@@ -1,6 +1,6 @@
 """The CPU half of recognition on its own, and the folder that it writes."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from stepmine.findings.problem_words import warn_of_problems
 from stepmine.recognition.obstacles import scene_of
@@ -18,14 +18,22 @@ INDEX = "prepared.json"
 
 
 def preprocess(
-    videos: Sequence[Video], model: Model, out: Location, camera: CameraSettings, work: Location | None = None
+    videos: Sequence[Video],
+    model: Model,
+    out: Location,
+    camera: CameraSettings,
+    work: Location | None = None,
+    forgotten: Container[str] = (),
 ) -> list[Recording]:
     """Prepare videos into `out`, for `recognize` to take up.
 
-    With `work`, videos that the model has already recognised there are passed over.
+    With `work`, videos that the model has already recognised there are passed over. So are those whose
+    hashes are `forgotten`, of which no frame may be stored: `recognize` reads these itself.
     """
 
     def task(opened: Opened) -> None:
+        if opened.recording.video.sha256 in forgotten:
+            return
         if work is None or not load_finished(finished_at(work, model.card.id, opened.key)):
             opened.prepare(out)
 

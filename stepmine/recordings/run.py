@@ -1,9 +1,8 @@
 """The run folder: what `recognize` found, and all that `check` needs."""
 
 import os
-import shutil
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +12,7 @@ import numpy as np
 import safetensors.numpy
 
 from stepmine.recordings.manifest import Framing, Manifest, ModelIdentity
+from stepmine.recordings.model_copy import without_people, without_thumbnails
 from stepmine.recordings.recording import Recording
 from stepmine.storage.outputs import claim_folder
 from stepmine_eventlog.errors import InputError
@@ -150,8 +150,12 @@ def write_run(
     camera: Framing,
     recordings: Sequence[Recording],
     found: Mapping[str, Recognition],
+    forgotten: Container[str] = (),
 ) -> Run:
-    """Write a run folder. `found` goes by recording, and lacks those that could not be read."""
+    """Write a run folder. `found` goes by recording, and lacks those that could not be read.
+
+    It gets no thumbnail of the training videos whose hashes are `forgotten`.
+    """
     from stepmine_eventlog.write import write_table
 
     card = model.card
@@ -160,9 +164,12 @@ def write_run(
         model=identity, camera=camera, recordings=list(recordings), written_in=str(out.absolute())
     )
     arrays = {f"{kind}/{name}": array for name in found for kind, array in found[name].arrays().items()}
+    card_copy, calibration = without_thumbnails(
+        (model.folder / CARD).read_bytes(), (model.folder / CALIBRATION).read_bytes(), forgotten
+    )
     with whole_files(out, _FILES) as drafts:
-        for name in (CARD, CALIBRATION):
-            shutil.copyfile(model.folder / name, drafts[name])
+        drafts[CARD].write_bytes(without_people(card_copy))
+        drafts[CALIBRATION].write_bytes(calibration)
         drafts[FRAMES].write_bytes(safetensors.numpy.save(arrays))
         write_table(_steps(manifest, {name: one.steps for name, one in found.items()}), drafts[EVENTS])
         drafts[MANIFEST].write_bytes(manifest.model_dump_json(indent=2).encode())

@@ -23,6 +23,16 @@ def is_clip(name: str) -> bool:
     return _CLIP_NAME.fullmatch(name) is not None
 
 
+def is_frames(name: str) -> bool:
+    """Whether a file holds a video's prepared frames."""
+    return _FRAMES_NAME.fullmatch(name) is not None
+
+
+def is_past(made_s: float, days: int | None) -> bool:
+    """Whether something of this time has been kept for its days. None keeps it for ever."""
+    return days is not None and (days == 0 or made_s < time.time() - days * _DAY_S)
+
+
 def remove_old_clips(place: Place, days: int | None, own_days: Mapping[str, int | None] | None = None) -> int:
     """Remove the clips older than `days` at any depth of a folder or S3 prefix, and count them.
 
@@ -43,19 +53,13 @@ def remove_old_frames(place: Place, days: int | None, below: str = "prepared") -
     """The same for prepared frames. By default `place` is a work folder, whose results need no listing."""
     if days is None:
         return 0
-    return len(
-        _remove_old(locate(place) / below, lambda path: days if _FRAMES_NAME.fullmatch(path.name) else None)
-    )
+    return len(_remove_old(locate(place) / below, lambda path: days if is_frames(path.name) else None))
 
 
 def _remove_old(place: Place, limit: Callable[[PurePath], int | None]) -> list[Location]:
     """`limit` gives the days that a file is kept for, or None."""
-    now = time.time()
-    old = [
-        file.location
-        for file in locate(place).files()
-        if (days := limit(PurePath(str(file.location)))) is not None and file.modified_s < now - days * _DAY_S
-    ]
+    files = locate(place).files()
+    old = [file.location for file in files if is_past(file.modified_s, limit(PurePath(str(file.location))))]
     for file in old:
         file.delete()
     return old
