@@ -2,13 +2,13 @@
 
 import hashlib
 import logging
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from stepmine.recordings.timelines import OpenEnd
+from stepmine.recordings.timelines import LONGEST_GAP, OpenEnd
 from stepmine.recordings.videos import Video
 from stepmine.settings import Settings
 from stepmine.storage.places import Location
@@ -78,6 +78,9 @@ Task = Literal["find", "gather", "noise", "compare", "publish"]
 """The tasks without which a night publishes nothing, in order."""
 
 
+Period = tuple[datetime, datetime]
+
+
 class Start(NightlyRecord):
     """How a night was started."""
 
@@ -114,9 +117,10 @@ class PlantPlan(_Planned):
 class Plan(_Planned):
     """All that a night's tasks need, so that they never read the project folder."""
 
+    format: Literal[2] = 2  # type: ignore[assignment]
     model: ModelVersion
     reference: str
-    """Its name in the night's `inputs.zip`, which holds the corrections and the units too."""
+    """Its name in the night's `inputs.zip`, which holds the corrections too."""
     variants: str | None = None
     """The folder there with the variants' references."""
     batches: list[list[Upload]]
@@ -127,6 +131,15 @@ class Plan(_Planned):
     """Files and folders below `cameras` that the report lists as `unchecked`, with the cause."""
     notes: list[str] = []
     """Sentences for the report."""
+    exports: list[dict[str, Any]] = []
+    """How each export of units was read."""
+    unreadable_exports: dict[str, str] = {}
+    """The cause, by the file's name."""
+
+    @property
+    def periods(self) -> list[Period]:
+        """The time in which a scheduled night should have filmed every unit."""
+        return [(self.at - timedelta(days=1), self.at - LONGEST_GAP)] if self.scheduled else []
 
     @property
     def videos(self) -> list[Upload]:
@@ -169,6 +182,9 @@ class VideoStatuses(NightlyRecord):
     """The addresses of videos whose recognition is that of an earlier run of the night."""
     notes: list[str] = []
     """Sentences for the report."""
+    unreadable_exports: dict[str, str] = {}
+    periods: list[Period] = []
+    """The times whose units concern the night: those of its plan, and of its cases."""
     more_to_come: bool = False
     resumed: dict[str, list[OpenEnd]] = {}
     open_ends: list[OpenEnd] = []
@@ -216,6 +232,9 @@ class Outcome(Start):
     failed: int
     unreadable: list[str] = []
     """Files and folders that no earlier night had found unreadable."""
+    unreadable_exports: list[str] = []
+    unfilmed_units: int = 0
+    """How many units were booked that no case matches."""
     stations: dict[str, "StationEnd"] = {}
     edition: str = ""
     """Differs each time that a station's night is published."""

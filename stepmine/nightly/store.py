@@ -82,6 +82,9 @@ class Store:
     def models(self) -> Location:
         return self.root / "models"
 
+    def forgotten(self) -> Forgotten | None:
+        return read_record(Forgotten, self.top / FORGOTTEN)
+
     def night(self, name: str) -> "Night":
         if not re.fullmatch(_NAME, name, re.ASCII):
             raise InputError(f'"{name}" cannot name a night. Use letters, digits, "-" and "_".')
@@ -185,6 +188,10 @@ class Night:
         return self / f"{self.kept_in}inputs.zip"
 
     @property
+    def units(self) -> Location:
+        return self / "units.csv"
+
+    @property
     def gathered_videos(self) -> Location:
         return self / "gathered.json"
 
@@ -205,7 +212,7 @@ class Night:
     @property
     def settings(self) -> Settings:
         """Those of its plan, with all that has been forgotten by now."""
-        return self.plan.settings.with_forgotten(read_record(Forgotten, self.store.top / FORGOTTEN))
+        return self.plan.settings.with_forgotten(self.store.forgotten())
 
     def batch(self, number: int) -> Location:
         """The folder for a batch's results, which is another one once its videos or model change."""

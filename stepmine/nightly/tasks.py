@@ -131,6 +131,7 @@ def publish(night: Night) -> Location:
     """Publish the stations' reports that are still to do, and what covers them. Gives the page's address."""
     from stepmine.api.stages import PAGE
     from stepmine.nightly.publishing.whole_night import publish_whole_night
+    from stepmine.nightly.running.catching_up import catch_up
 
     layout = night.layout
     # A station with a task of its own has published there.
@@ -138,6 +139,7 @@ def publish(night: Night) -> Location:
     _each(waiting, lambda station: _run(night, station, "publish"))
     with noting_failure(night, night.plant, "publish"):
         publish_whole_night(night)
+        catch_up(night)
     return night.report / PAGE
 
 

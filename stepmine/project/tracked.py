@@ -18,8 +18,8 @@ def require_tracked(job: Job) -> None:
     stage = yaml.safe_load(pipeline.read_bytes()).get("stages", {}).get(name, {})
     named = (dep.replace("${key}", key) for dep in stage.get("do", stage).get("deps", ()))
     tracked = [Path(path).resolve() for path in (job.reference, *named)]
-    for path in filter(None, (job.units, job.variants, *job.references.files)):
-        if not any(map(path.resolve().is_relative_to, tracked)):
+    for path in (job.units, job.variants, *job.references.files):
+        if isinstance(path, Path) and not any(map(path.resolve().is_relative_to, tracked)):
             raise InputError(
                 f"{path}: `dvc repro` would not notice a change to it. "
                 f"In dvc.yaml, add it to the `deps` of the stage {name}."

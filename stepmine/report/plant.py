@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
@@ -15,7 +15,20 @@ from stepmine_eventlog.files.atomic import whole_file
 from stepmine_eventlog.write import write_table
 
 OUTPUTS = ("cases.csv", "deviations.csv", "summary.json", "report.html")
+_UNMATCHED = "unmatched-units.csv"
 _MOST_FINDINGS = 3
+_STATES = {
+    "failed": 0,
+    "silent": 1,
+    "blind": 2,  # no case could be checked
+    "unfilmed": 3,
+    "deviates": 3,
+    "unsure": 4,
+    "unchecked": 5,
+    "unread": 6,  # an export of units could not be read
+    "conforms": 7,
+}
+"""What may be said of a station, each with its rank."""
 
 
 @dataclass(frozen=True)
@@ -24,11 +37,12 @@ class StationReport:
 
     name: str
     folder: Path | None = None
-    """Holds its `summary.json`, `cases.csv` and `deviations.csv`; None if it has no report."""
+    """Holds its `cases.csv`, `deviations.csv` and any `unmatched-units.csv`; None if it has no report."""
     link: str = ""
     """Its page, seen from the plant's."""
     failure: str | None = None
     """Why it has no report, for display only."""
+    unreadable_exports: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -36,6 +50,8 @@ class _Station:
     report: StationReport
     cases: pd.DataFrame
     deviations: pd.DataFrame
+    unmatched: pd.DataFrame
+    """The units that it has no case for."""
 
     @property
     def verdicts(self) -> Counter[str]:
@@ -47,29 +63,41 @@ class _Station:
 
     @property
     def state(self) -> str:
-        """The first that holds of: failed, silent, blind (no case could be checked), and each verdict."""
+        """The first of `_STATES` that holds. Of units without a case and deviating cases, the more count."""
         if self.report.folder is None or self.cases.empty:
             return "silent" if self.report.folder else "failed"
-        return next(v for v in VERDICTS if self.verdicts[v]) if self.checked else "blind"
+        if not self.checked:
+            return "blind"
+        if len(self.unmatched) > self.verdicts["deviates"]:
+            return "unfilmed"
+        verdict = next(verdict for verdict in VERDICTS if self.verdicts[verdict])
+        return "unread" if verdict == "conforms" and self.report.unreadable_exports else verdict
 
     @property
     def urgency(self) -> tuple[int, float, str]:
-        """Work that nobody checked comes first, then the largest share of the most pressing verdict."""
-        rank = ["failed", "silent", "blind", *VERDICTS].index(self.state)
-        return rank, -self.verdicts[self.state] / max(len(self.cases), 1), self.report.name
+        """Stations that nobody checked come first, then the largest share of the most pressing trouble."""
+        count = len(self.unmatched) if self.state == "unfilmed" else self.verdicts[self.state]
+        return _STATES[self.state], -count / max(len(self.cases) + len(self.unmatched), 1), self.report.name
 
     @property
     def commonest(self) -> list[tuple[tuple[str, str], int]]:
+        """Each is the one that tells of the most cases which those before it do not."""
         sure = self.deviations["case_id"].isin(self.cases.loc[self.cases["verdict"] == "deviates", "case_id"])
-        once = self.deviations.loc[sure, ["case_id", "kind", "activity"]].drop_duplicates()
-        return Counter(zip(once["kind"], once["activity"], strict=True)).most_common(_MOST_FINDINGS)
+        cases = self.deviations[sure].groupby(["kind", "activity"], sort=False)["case_id"].agg(set).to_dict()
+        told: set[str] = set()
+        chosen = []
+        for _ in range(min(_MOST_FINDINGS, len(cases))):
+            finding = max(cases, key=lambda finding: (len(cases[finding] - told), len(cases[finding])))
+            chosen.append((finding, len(cases[finding])))
+            told |= cases.pop(finding)
+        return chosen
 
 
 def write_plant_report(
     stations: Sequence[StationReport], out: Path, title: str, night: str, notice: str = ""
 ) -> Path:
     """Write the page, and all stations' tables as one, into `out`. Gives the page's path."""
-    read = sorted(map(_read, stations), key=lambda station: station.urgency)
+    read = sorted(_with_own_units(list(map(_read, stations))), key=lambda station: station.urgency)
     verdicts = sum((station.verdicts for station in read), Counter())
     for name in ("cases", "deviations"):
         tables = [getattr(station, name).assign(station=station.report.name) for station in read]
@@ -83,6 +111,8 @@ def write_plant_report(
                 "state": station.state,
                 "verdicts": {verdict: station.verdicts[verdict] for verdict in VERDICTS},
                 "failure": station.report.failure,
+                "unfilmed_units": len(station.unmatched),
+                "unreadable_exports": list(station.report.unreadable_exports),
             }
             for station in read
         },
@@ -104,10 +134,29 @@ def write_plant_report(
 
 
 def _read(report: StationReport) -> _Station:
-    def table(name: str, columns: list[str]) -> pd.DataFrame:
-        if report.folder is None:
+    def table(name: str, *columns: str) -> pd.DataFrame:
+        if report.folder is None or (name == _UNMATCHED and not (report.folder / name).exists()):
             return pd.DataFrame(columns=columns)
         return read_written(report.folder / name)
 
-    cases = table("cases.csv", ["case_id", "verdict"])
-    return _Station(report, cases, table("deviations.csv", ["case_id", "kind", "activity"]))
+    return _Station(
+        report,
+        table("cases.csv", "case_id", "verdict"),
+        table("deviations.csv", "case_id", "kind", "activity"),
+        table(_UNMATCHED, "start", "end", "station"),
+    )
+
+
+def _with_own_units(stations: list[_Station]) -> list[_Station]:
+    """A unit that names no station was filmed if any station has a case for it."""
+
+    def times(units: pd.DataFrame) -> pd.Series:
+        return units["start"] + units["end"]
+
+    missed = [set(times(station.unmatched)) for station in stations if station.report.folder]
+    by_all = set.intersection(*missed) if missed else set()
+    return [
+        replace(station, unmatched=units[(units["station"] != "") | times(units).isin(by_all)])
+        for station in stations
+        for units in [station.unmatched]
+    ]

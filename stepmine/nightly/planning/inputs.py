@@ -4,7 +4,6 @@ import logging
 import os
 import zipfile
 import zlib
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,10 +13,10 @@ from stepmine.nightly.store import Night
 from stepmine.reviews.read import faults_in
 from stepmine.storage.places import locate
 from stepmine_eventlog.errors import InputError
-from stepmine_eventlog.labels import label_files
-from stepmine_eventlog.units.export import read_units
 
-CORRECTIONS, UNITS = "corrections", "units"
+CORRECTIONS = "corrections"
+UNITS = "units"
+"""Only the archives of earlier releases have this folder."""
 
 
 log = logging.getLogger(__name__)
@@ -29,7 +28,6 @@ class NightInputs:
     """By their names in the archive."""
     reference: str
     variants: str | None
-    notes: list[str]
 
     @classmethod
     def of(cls, deployment: Deployment, reference: Path) -> "NightInputs":
@@ -49,11 +47,8 @@ class NightInputs:
         def name(path: Path) -> str:
             return Path(os.path.relpath(path, top)).as_posix()
 
-        exports, notes = _exports(deployment)
-        files = _below(CORRECTIONS, corrections) | exports | {name(file): file for file in linked}
-        return cls(
-            files, name(reference), name(variants) if variants and references.variants else None, notes
-        )
+        files = _below(CORRECTIONS, corrections) | {name(file): file for file in linked}
+        return cls(files, name(reference), name(variants) if variants and references.variants else None)
 
     def pack(self, night: Night) -> None:
         with (
@@ -73,23 +68,6 @@ def unpack_inputs(night: Night, folder: Path) -> None:
         raise InputError(
             f"{night.inputs}: it is damaged or missing ({error}). Run the night again from its start."
         ) from None
-
-
-def _exports(deployment: Deployment) -> tuple[dict[str, Path], list[str]]:
-    """The units' files that can be read, and a sentence for each that cannot."""
-    if (units := deployment.units()) and not units.exists():
-        raise InputError(f"{units}: there is no such file or folder. Mount it, or correct check.units.")
-    files, notes = {}, []
-    exports: list[Path] = []
-    with suppress(InputError):  # a folder that has none yet
-        exports = label_files(units) if units else []
-    for number, file in enumerate(exports):
-        try:
-            read_units(file, deployment.settings.read)
-            files[f"{UNITS}/{number:06}/{file.name}"] = file
-        except (InputError, OSError) as error:
-            notes.append(f"An export of units was left out. {error}")
-    return files, notes
 
 
 def _below(folder: str, source: Path) -> dict[str, Path]:

@@ -12,6 +12,7 @@ from stepmine.nightly.planning.inputs import NightInputs
 from stepmine.nightly.planning.ledger import Ledger
 from stepmine.nightly.planning.run_options import Form
 from stepmine.nightly.planning.selection import Chooser
+from stepmine.nightly.planning.units import Exports, export_notes, plan_units
 from stepmine.nightly.publishing.trace import keep_published_plan
 from stepmine.nightly.records import Plan
 from stepmine.nightly.store import Night
@@ -30,8 +31,9 @@ def plan_night(
     """Plan a scheduled night, or with a `form` a manual run. One that was planned before keeps its videos."""
     night, scheduled, form = deployment.store.night(name), form is None, form or Form()
     rates = None if form.noise_rate is None else [form.noise_rate]
-    settings = deployment.settings.changed("check", noise_rates=rates)
+    settings = deployment.settings.changed("check", noise_rates=rates).with_forgotten(night.store.forgotten())
     inputs = NightInputs.of(deployment, _reference(deployment, form))
+    exports = Exports.read(deployment.units(), settings)
     chooser = _chooser(deployment, night, at)
     if not night.store.published_nights():
         for former in chooser.ledger.inherited(str(chooser.cameras.place)):
@@ -65,15 +67,20 @@ def plan_night(
         resumed=chooser.resumed,
         cameras=str(chooser.cameras.place),
         unreadable={name: chooser.unreadable[name] for name in choice.unreadable},
-        notes=_notes(chooser) + inputs.notes,
+        notes=_notes(chooser),
+        exports=exports.readings,
+        unreadable_exports=exports.unreadable,
     )
     night.gathered_videos.delete()
+    # An export may have been rotated out since an earlier night had these videos.
+    before = {*plan.resumed, *(key for video in plan.new_videos for key in chooser.ledger.nights(video))}
+    plan_units(night, exports.table, map(night.store.night_of, sorted(before - {name})), settings)
     keep_published_plan(night)
     inputs.pack(night)
     if scheduled:
         chooser.ledger.save()
     plan.write(night.plan_file)
-    for note in plan.notes:
+    for note in (*plan.notes, *export_notes(plan.unreadable_exports)):
         log.warning(note)
     log.info(
         "Night %s: %d videos in %d batches, with model %s.",

@@ -33,4 +33,10 @@ def _trouble(row: NightRow, settings: NotifySettings) -> str | None:
             f"needs a look: {deviating} of {checked} checked cases deviate, "
             f"above the limit of {settings.deviating_share:.0%}."
         )
-    return f"could not read {listed(outcome.unreadable, 3)}." if outcome.unreadable else None
+    if unreadable := [*outcome.unreadable, *outcome.unreadable_exports]:
+        return f"could not read {listed(unreadable, 3)}."
+    if outcome.unfilmed_units:
+        return (
+            f"has no case for {outcome.unfilmed_units} of the booked units. Check the camera and its clock."
+        )
+    return None

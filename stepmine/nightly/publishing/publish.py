@@ -3,7 +3,8 @@
 import json
 import uuid
 
-from stepmine.api.stages import PAGE, SUMMARY
+from stepmine.api.stages import PAGE, SUMMARY, UNMATCHED
+from stepmine.findings.tables import read_written
 from stepmine.nightly.planning.cameras import heads_of, stamp_now
 from stepmine.nightly.publishing.trace import add_edition, keep_references
 from stepmine.nightly.records import Outcome
@@ -21,7 +22,9 @@ def upload_report(here: Workspace, cause: Cause) -> None:
     night, statuses, plan = here.night, here.statuses, here.night.plan
     keep_references(night, here.job.references, here.folder)
     add_edition(night, here.out, cause, here.job.settings)
-    (night / statuses.check / _STAGES).upload(here.out / _STAGES)
+    # `validate` may have run again since `gather`, and a later `publish` starts from its files.
+    for name in (_STAGES, "events.xes", "steps.csv", UNMATCHED):
+        (night / statuses.check / name).upload(here.out / name)
     # A clip that is there already keeps its age.
     there = {f"{CLIPS}/{file.relative}" for file in (night.report / CLIPS).files()}
     for file in sorted(locate(here.out).files(), key=lambda file: file.relative == PAGE):
@@ -38,6 +41,8 @@ def upload_report(here: Workspace, cause: Cause) -> None:
         unfinished=statuses.unfinished,
         failed=statuses.failed,
         unreadable=list(plan.unreadable),
+        unreadable_exports=list(statuses.unreadable_exports),
+        unfilmed_units=len(read_written(here.out / UNMATCHED)) if (here.out / UNMATCHED).exists() else 0,
         edition=uuid.uuid4().hex,
     ).write(night.outcome_file)
     if plan.scheduled:

@@ -1,10 +1,11 @@
 """What a night publishes beside its stations' reports: the plant's page, and the Parquet tables."""
 
+import json
 from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from stepmine.api.stages import PAGE, SUMMARY
+from stepmine.api.stages import PAGE, SUMMARY, UNMATCHED
 from stepmine.nightly.records import Failure, Outcome, StationEnd
 from stepmine.nightly.store import Night
 from stepmine.report.plant import OUTPUTS, StationReport, write_plant_report
@@ -34,6 +35,11 @@ def _publish_index(night: Night) -> None:
         out = Path(scratch)
         reports = [_report(night.at_station(name), name, end, out / name) for name, end in ends.items()]
         write_plant_report(reports, out, settings.report.title, night.name, settings.report.notice)
+        # The page knows which of the units that name no station another station has filmed.
+        for name, said in json.loads((out / SUMMARY).read_bytes())["stations"].items():
+            if own := ends[name].outcome:
+                own = own.model_copy(update={"unfilmed_units": said["unfilmed_units"]})
+                ends[name] = ends[name].model_copy(update={"outcome": own})
         for name in OUTPUTS:
             (night.report / name).upload(out / name)
     outcomes = [end.outcome for end in ends.values() if end.outcome]
@@ -62,6 +68,6 @@ def _end(night: Night) -> StationEnd:
 def _report(night: Night, name: str, end: StationEnd, folder: Path) -> StationReport:
     if end.outcome is None:
         return StationReport(name, failure=end.failure.cause if end.failure else "Its task did not finish.")
-    for file in (SUMMARY, "cases.csv", "deviations.csv"):
+    for file in (SUMMARY, "cases.csv", "deviations.csv", UNMATCHED):
         (night.report / file).download(folder / file)
-    return StationReport(name, folder, f"{name}/{PAGE}")
+    return StationReport(name, folder, f"{name}/{PAGE}", unreadable_exports=end.outcome.unreadable_exports)

@@ -63,6 +63,7 @@ def join(night: Night, folder: Path) -> VideoStatuses:
         no_verdict=[name for name in judged if not seen[name].has_verdict(plan.settings.check.split)],
         kept=[one.recordings[0].video.address for one in kept.seen.values()],
         notes=plan.notes + kept.notes,
+        unreadable_exports=plan.unreadable_exports,
         more_to_come=plan.scheduled,
         resumed=plan.resumed,
         model=kept.model,

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from stepmine.api.stages import Destination
 from stepmine.checking.job import Job
 from stepmine.nightly.deployment import Deployment
-from stepmine.nightly.planning.inputs import CORRECTIONS
 from stepmine.nightly.publishing.publish import upload_report
 from stepmine.nightly.publishing.whole_night import follow_stations
-from stepmine.nightly.running.workspace import Workspace, workspace
+from stepmine.nightly.running.catching_up import follow_reviews
+from stepmine.nightly.running.workspace import Workspace, published_workspace
 from stepmine.nightly.store import Night
 from stepmine.storage.retention import CLIPS
 from stepmine_eventlog.errors import InputError
@@ -21,6 +21,7 @@ class Reopened:
     """A local copy of a night's own run and stages, with the reviews and privacy settings of today."""
 
     _here: Workspace
+    _station: Deployment
     _edition: bytes
     clips: set[str]
     """The paths, below the report, of the clips and stills that it still has."""
@@ -43,6 +44,8 @@ class Reopened:
         upload_report(self._here, "review")
         self._edition = _edition(night)
         follow_stations(night.whole)
+        if not night.plan.scheduled:
+            follow_reviews(self._station, night.plan.at)
 
 
 @contextmanager
@@ -51,25 +54,9 @@ def reopened(deployment: Deployment, night: Night) -> Iterator[Reopened]:
     if (statuses := night.statuses()) is None:
         raise InputError(f"Night {night.name} has published no report.")
     edition = _edition(night)
-    with workspace(night.as_published(), statuses) as here:
-        here.fetch()
-        today = deployment.settings
-        # A former station's folder has moved, so its nights keep the corrections that they had.
-        corrections = (
-            deployment.folder / today.airflow.corrections
-            if deployment.is_station
-            else here.folder / CORRECTIONS
-        )
-        settings = here.job.settings.changed("camera", blank=today.camera.blank).with_forgotten(
-            today.forgotten
-        )
-        job = replace(
-            here.job,
-            settings=settings.model_copy(update={"report": today.report}),
-            corrections=corrections if corrections.exists() else None,
-        )
+    with published_workspace(night, statuses, deployment.settings) as here:
         clips = {f"{CLIPS}/{file.relative}" for file in (night.report / CLIPS).files()}
-        yield Reopened(replace(here, job=job), edition, clips)
+        yield Reopened(here.with_corrections_of(deployment), deployment, edition, clips)
 
 
 def _edition(night: Night) -> bytes:

@@ -2,15 +2,21 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any, Self
+
+import pandas as pd
 
 from stepmine.api.stages import Destination, run_stage
 from stepmine.checking.job import Job
+from stepmine.nightly.deployment import Deployment
 from stepmine.nightly.planning.inputs import CORRECTIONS, UNITS, unpack_inputs
+from stepmine.nightly.planning.units import as_units, export_notes, stored_units
 from stepmine.nightly.records import VideoStatuses
 from stepmine.nightly.store import Night
+from stepmine.settings import Settings
 
 _KEPT = "It keeps what this night found earlier, as its video could not be looked at again."
 
@@ -43,8 +49,37 @@ class Workspace:
         (self.night / self.statuses.check).download(self.out)
         self.night.store.history.download(self.history)
 
+    def with_job(self, **changes: Any) -> Self:
+        return replace(self, job=replace(self.job, **changes))
+
+    def with_units(self, table: pd.DataFrame | None = None) -> Self:
+        """With these units, or else the night's own. Only the stage `validate` needs any."""
+        if table is None and (table := stored_units(self.night)) is None:
+            return self
+        return self.with_job(units=as_units(table, self.job.settings, self.night.plan.exports))
+
+    def with_corrections_of(self, station: Deployment) -> Self:
+        """With those of today. A former station's folder has moved, so its nights keep what they had."""
+        corrections = station.folder / station.settings.airflow.corrections
+        return (
+            self.with_job(corrections=corrections if corrections.exists() else None)
+            if station.is_station
+            else self
+        )
+
     def run_stage(self, name: str) -> None:
         run_stage(name, self.job, self.destination)
+
+
+@contextmanager
+def published_workspace(night: Night, statuses: VideoStatuses, today: Settings) -> Iterator[Workspace]:
+    """It holds all that the night's report was made from, and has the privacy settings of today."""
+    with workspace(night.as_published(), statuses) as here:
+        here.fetch()
+        settings = here.job.settings.changed("camera", blank=today.camera.blank).with_forgotten(
+            today.forgotten
+        )
+        yield here.with_job(settings=settings.model_copy(update={"report": today.report})).with_units()
 
 
 @contextmanager
@@ -60,14 +95,13 @@ def workspace(night: Night, statuses: VideoStatuses) -> Iterator[Workspace]:
             settings=night.settings,
             corrections=folder / CORRECTIONS,
             reviews=store.reviews,
-            units=folder / UNITS if (folder / UNITS).is_dir() else None,
             variants=folder / plan.variants if plan.variants else None,
             more_to_come=statuses.more_to_come,
             due_at=plan.at if statuses.more_to_come else None,
             resumed=[end for ends in statuses.resumed.values() for end in ends],
             model_revision=(statuses.model or plan.model).revision,
             scratch=folder,
-            notes=tuple(statuses.notes),
+            notes=(*statuses.notes, *export_notes(statuses.unreadable_exports)),
             remarks=dict.fromkeys(statuses.kept, _KEPT),
         )
         destination = Destination(folder / "reports" / night.name, folder / store.history.name, night.name)

@@ -48,11 +48,8 @@ def test_a_failing_or_silent_station_costs_no_other_and_is_named(plant):
 
     (row,), _ = night_rows(plant.deployment)
     alert = alert_for(row, NotifySettings(notifier="a.B", deviating_share=1))
-    assert ("unmounted failed" in alert, "silent brought no videos" in alert, "laying" in alert) == (
-        True,
-        True,
-        False,
-    )
+    for said in ("unmounted failed", "silent brought no videos", 'laying could not read "broken.csv"'):
+        assert said in alert
 
     with reopened(plant.deployment.station("laying"), night.at_station("laying")) as review:
         for stage in ("judge", "report"):
