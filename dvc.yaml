@@ -59,6 +59,7 @@ stages:
       - conformance
       - stepmine/checking
       - stepmine/reviews
+      - stepmine/privacy
     params: [read, check]
     outs:
       - report/stages/log.json: {cache: false}
@@ -107,6 +108,7 @@ stages:
       - ${procedure.reference}
       - conformance
       - stepmine/checking
+      - stepmine/verdicts
     params: [check]
     outs:
       - report/stages/judge.json: {cache: false}
@@ -121,6 +123,8 @@ stages:
       - report/stages/compare.json
       - report/stages/judge.json
       - stepmine/report
+      - stepmine/web
+      - stepmine/pictures
       - stepmine/findings
     params: [camera, report]
     outs:

@@ -6,6 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from stepmine.api.stages import PAGE, SUMMARY, UNMATCHED
+from stepmine.nightly.publishing.stored_clips import mask_stored_clips
 from stepmine.nightly.records import Failure, Outcome, StationEnd
 from stepmine.nightly.store import Night
 from stepmine.report.plant import OUTPUTS, StationReport, write_plant_report
@@ -19,6 +20,7 @@ def publish_whole_night(night: Night) -> None:
     follow_stations(night)
     own_days = {name: settings.of_station(name).report.keep_days for name in settings.stations}
     remove_old_clips(night.store.reports, settings.report.keep_days, own_days)
+    mask_stored_clips(night, settings)
 
 
 def follow_stations(night: Night) -> None:

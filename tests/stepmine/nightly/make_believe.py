@@ -56,6 +56,7 @@ class MakeBelievePlant(Plant):
         patch.setattr(recognising, "recognize", self._recognize)
         patch.setattr(recognising, "_device", lambda need_gpu: "cpu")
         patch.setattr(whole_night, "publish_tables", lambda *_: None)
+        patch.setattr(whole_night, "mask_stored_clips", lambda *_: None)
         patch.setattr(checking, "Gathered", _Validated)
         patch.setattr(checking, "_periods", lambda validated: validated.periods)
         patch.setattr(workspace, "run_stage", _run_stage)

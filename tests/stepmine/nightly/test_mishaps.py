@@ -12,6 +12,7 @@ from stepmine.nightly.publishing.overview import night_rows
 from stepmine.nightly.running import recognising
 from stepmine.nightly.running.reopening import reopened
 from stepmine.settings.airflow import NotifySettings
+from stepmine.storage.retention import is_clip
 from stepmine_eventlog.errors import InputError
 from tests.plant import cases, configure, notes, verdicts
 from tests.stepmine.nightly.models.test_promotion import variant
@@ -20,7 +21,8 @@ NOTIFY = NotifySettings(notifier="a.B", deviating_share=1)
 
 
 def clips(night):
-    return {file.relative: file.modified_s for file in (night.report / "clips").files()}
+    files = (file for file in (night.report / "clips").files() if is_clip(file.relative))
+    return {file.relative: round(file.modified_s, 2) for file in files}
 
 
 def test_verdicts_and_clips_outlast_their_videos_under_a_new_model_and_new_settings(plant):
