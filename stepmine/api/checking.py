@@ -120,6 +120,7 @@ def job_for(
         None if corrections is None else Path(corrections),
         units=Path(units) if units else project.units() if project else None,
         variants=Path(variants) if variants else project.variants() if project else None,
+        split_option=bool(split),
     )
 
 

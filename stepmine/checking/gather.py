@@ -61,6 +61,7 @@ def gather(job: Job, source: Source) -> Gathered:
             baseline_log=job.shown(job.baseline_log) if job.baseline_log else None,
             units=job.shown(job.units) if isinstance(job.units, Path) else None,
             variants=job.shown(job.variants) if job.variants else None,
+            split_option=job.split_option,
             settings=job.settings.check.model_dump(mode="json"),
         ),
     )

@@ -42,6 +42,8 @@ class Job:
     """A manufacturing system's export, a folder of them, or their rows."""
     variants: Path | None = None
     """A folder with a reference for each variant."""
+    split_option: bool = False
+    """Whether the caller asked for the split, whatever the settings say."""
     more_to_come: bool = False
     """Whether a later check takes the cameras' next files, so that a case that is still open can wait."""
     due_at: datetime | None = None

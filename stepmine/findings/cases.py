@@ -132,6 +132,8 @@ class Provenance(BaseModel):
     baseline_log: str | None = None
     units: str | None = None
     variants: str | None = None
+    split_option: bool | None = None
+    """Whether `--split` was given. Earlier releases did not keep this."""
     corrections: list[str] = []
     tables: list[TableReading] = []
     """How the logs and the units' exports were read."""
