@@ -22,7 +22,7 @@ class Blind:
 
 @dataclass(frozen=True)
 class Edges:
-    """What is known of the time before and after a recording."""
+    """What is known of the time before and after a recording, and between its files."""
 
     starts_open: bool = False
     ends_open: bool = False
@@ -31,6 +31,8 @@ class Edges:
     """Where an earlier check cut it. The recording's cases start from there."""
     camera: str | None = None
     """A case that one of a camera's recordings leaves unfinished may go on in another that starts in one."""
+    lossy_seams_s: tuple[float, ...] = ()
+    """Where a few seconds may have been lost between two of its files."""
 
 
 @dataclass(frozen=True)
@@ -49,3 +51,5 @@ class CaseWindow:
     has_steps: bool = False
     may_go_on: bool = False
     """Whether more of it may follow beyond the recording's open end."""
+    lossy_seams_s: tuple[float, ...] = ()
+    """Those that may hide a step of it. One in the pause before or after it counts as at its edge."""

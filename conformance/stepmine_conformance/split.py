@@ -86,7 +86,7 @@ def split_log(
         for name, rows in events.groupby("case_id", sort=False).indices.items()
     }
     pauses = _Pauses.learn(list(shifts.values()), procedure, idle_s or math.inf)
-    edges = _with_broken_cases(edges or {}, shifts, procedure)
+    edges = _with_broken_cases(edges or {}, shifts, durations_s, procedure)
 
     cases = events["case_id"].to_numpy(object, copy=True)
     pieces: list[CaseWindow] = []
@@ -106,15 +106,20 @@ def split_log(
 
 
 def _with_broken_cases(
-    edges: Mapping[str, Edges], shifts: Mapping[str, _Shift], procedure: "_Procedure"
+    edges: Mapping[str, Edges],
+    shifts: Mapping[str, _Shift],
+    durations_s: Mapping[str, float],
+    procedure: "_Procedure",
 ) -> dict[str, Edges]:
     """Where a clock has jumped far, the two halves of a case lie in recordings that seem hours apart."""
     unopened, unclosed = defaultdict(set), defaultdict(set)
     for name, own in edges.items():
         if own.camera and name in shifts:
-            if shifts[name].steps[0] not in procedure.openers and own.cut_at_s is None:
+            shift = shifts[name]
+            is_opened = shift.steps[0] in procedure.openers and shift.starts[0] >= _UNDER_WAY_S
+            if not is_opened and own.cut_at_s is None:
                 unopened[own.camera].add(name)
-            if shifts[name].steps[-1] not in procedure.closers:
+            if shift.steps[-1] not in procedure.closers or shift.ends[-1] > durations_s[name] - _UNDER_WAY_S:
                 unclosed[own.camera].add(name)
 
     def opened(name: str, own: Edges) -> Edges:
@@ -158,6 +163,10 @@ def _pieces(
     cuts, began_before, ended_after = procedure.cut(shift.steps, costs, paused)
     if duration_s is not None and edges.cut_at_s is None and shift.starts[0] < _UNDER_WAY_S:
         began_before |= shift.steps[0] not in procedure.openers
+    # A first or last step that is under way at an open edge may be seen too briefly to count.
+    is_open = edges.starts_open or edges.cut_at_s == 0, edges.ends_open
+    brief = zip((0.0, duration_s or 0.0), is_open & (idle_s[[0, -1]] < _UNDER_WAY_S), strict=True)
+    seams_s = [*edges.lossy_seams_s, *(edge_s for edge_s, is_brief in brief if is_brief)]
     found, whole_s, unclaimed = [], [], set(blind)
     for first, stop in pairwise([0, *cuts, len(starts)]):
         is_last = stop == len(starts)
@@ -167,6 +176,8 @@ def _pieces(
         from_s = start_s if shift.steps[first] in procedure.openers else before_s
         to_s = end_s if shift.steps[stop - 1] in procedure.closers else after_s
         hidden = tuple(one for one in blind if one.touches(from_s, to_s))
+        lossy_s = [s for s in seams_s if from_s - _UNDER_WAY_S <= s <= to_s + _UNDER_WAY_S]
+        lossy_s = [min(max(s, start_s), end_s) for s in lossy_s]
         unclaimed -= set(hidden)
         whole_s += [] if hidden else [end_s - start_s]
         earliest = max(
@@ -188,6 +199,7 @@ def _pieces(
             *cut_off,
             has_steps=True,
             may_go_on=bool(is_last and ends_open and not is_done),
+            lossy_seams_s=tuple(lossy_s),
         )
         found.append((piece, shift.rows[first:stop]))
     # Lost pictures are always counted. A dark or covered one between cases counts if a case could hide in it.

@@ -12,12 +12,14 @@ import numpy as np
 
 from stepmine.checking.job import Job
 from stepmine.findings.cases import Case
+from stepmine.recordings.open_end import LONGEST_GAP, OpenEnd
 from stepmine.recordings.problems import Problem
 from stepmine.recordings.recording import Recording
 from stepmine.recordings.seams import Seam
 from stepmine.recordings.timeline_notes import jump_words
-from stepmine.recordings.timelines import LONGEST_GAP, OpenEnd, Placement, Timeline, joined
+from stepmine.recordings.timelines import Placement, Timeline, joined
 from stepmine_conformance.pieces import Blind, CaseWindow, Edges
+from stepmine_conformance.timing import TimeRules
 from stepmine_eventlog.labels import SLACK_S
 from stepmine_eventlog.table import EventLog
 from stepmine_eventlog.units.matching import CaseTime
@@ -62,6 +64,7 @@ class _Unjudged:
     due_at: datetime | None
     of_recorder: bool
     """Whether its camera films on from file to file, and does not stop for each case."""
+    has_time_rules: bool
 
     @property
     def has_stopped(self) -> bool:
@@ -90,6 +93,10 @@ class _Unjudged:
             ends_open=is_open(timeline.after),
             cut_at_s=self.from_s if self.resumed else None,
             camera=timeline.camera,
+            # An overlap that looks the same throughout may be cut wrongly, but that changes only times.
+            lossy_seams_s=tuple(
+                s for s, seam in timeline.seams_of("lossy") if self.has_time_rules or not seam.repeated_s
+            ),
         )
 
     @cached_property
@@ -115,6 +122,8 @@ class _Unjudged:
             *((at_s - SLACK_S, at_s + SLACK_S, seam) for at_s, seam in timeline.seams_of("set_back")),
             (end_s - SLACK_S, end_s + 1, timeline.after),
         ]
+        if self.resumed and self.resumed.start_problem:
+            blind[Blind(-1, self.from_s + SLACK_S, counted=False)] = self.resumed.start_problem
         return blind | {
             Blind(from_s, to_s, counted=False): _problem_at(seam)
             for from_s, to_s, seam in doubts
@@ -177,8 +186,9 @@ def cut_into_cases(
             if len(files) > len(filmed[first := case.recording or ""].parts):
                 filmed[first] = stretch.timeline.recording(files)
         if open_from_s is not None:
-            open_ends.append(_open_end(stretch.timeline, open_from_s, named))
-            waiting += [_time(stretch.timeline, piece) for piece in pieces_of[name][len(due) :]]
+            held = pieces_of[name][len(due) :]
+            open_ends.append(_open_end(stretch, open_from_s, named, held))
+            waiting += [_time(stretch.timeline, piece) for piece in held]
 
     events = log.events[log.events["case_id"].isin(cases)].reset_index(drop=True)
     earlier_s = events["case_id"].map(offsets_s).astype(float)
@@ -198,8 +208,11 @@ def _stretches(
     timelines: Sequence[Timeline], resumed: Mapping[str, OpenEnd], job: Job
 ) -> dict[str, _Unjudged]:
     recorders = {timeline.camera for timeline in timelines if timeline.seams}
+    is_timed = any(map(TimeRules, (job.references.usual, *job.references.variants.values())))
     return {
-        one.name: _Unjudged(one, resumed.get(one.name), job.more_to_come, job.due_at, one.camera in recorders)
+        one.name: _Unjudged(
+            one, resumed.get(one.name), job.more_to_come, job.due_at, one.camera in recorders, is_timed
+        )
         for one in timelines
     }
 
@@ -256,14 +269,24 @@ def _time(timeline: Timeline, piece: CaseWindow) -> CaseTime:
     return CaseTime(f"{piece.case_id} (waiting)", timeline.files[0].station, start, end)
 
 
-def _open_end(timeline: Timeline, from_s: float, named: Counter[int]) -> OpenEnd:
+def _open_end(stretch: _Unjudged, from_s: float, named: Counter[int], held: Sequence[CaseWindow]) -> OpenEnd:
+    timeline = stretch.timeline
     first = timeline.files_in(from_s, from_s).start
+    # The next check sees nothing before `from_s`, so it is told of any doubt that lies there.
+    doubts = [
+        stretch.blind[blind].shifted(-timeline.offsets_s[first])
+        for piece in held[:1]
+        for blind in piece.hidden
+        if blind.end_s <= from_s + 2 * SLACK_S
+    ]
+    doubts += [Problem(kind="starts_cut_off") for piece in held[:1] if piece.starts_cut_off]
     return OpenEnd(
         videos=tuple(file.video for file in timeline.files[first:]),
         station=timeline.files[first].station,
         from_s=round(from_s - timeline.offsets_s[first], 3),
         cases_named=named[first],
         placed_s=None if timeline.placed[first].is_guessed else timeline.placed[first].start_s,
+        start_problem=next(iter(doubts), None),
     )
 
 
@@ -283,7 +306,5 @@ def _case(stretch: _Unjudged, piece: CaseWindow, files: range, number: int) -> C
         start_s=round(piece.start_s - offset_s, 3),
         end_s=round(piece.end_s - offset_s, 3),
         problems=tuple(problems),
-        lossy_seams_s=tuple(
-            s - offset_s for s, _ in timeline.seams_of("lossy") if piece.start_s <= s <= piece.end_s
-        ),
+        lossy_seams_s=tuple(round(s - offset_s, 3) for s in piece.lossy_seams_s),
     )

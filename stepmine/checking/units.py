@@ -15,8 +15,8 @@ from stepmine.findings.tables import CASE_COLUMNS
 from stepmine.privacy.columns import CANDIDATES, MATCH, VARIANT, unit_names
 from stepmine.recordings.cameras import grouped
 from stepmine.recordings.clock_offset import better_offset_s
+from stepmine.recordings.open_end import LONGEST_GAP
 from stepmine.recordings.timeline_notes import span_words
-from stepmine.recordings.timelines import LONGEST_GAP
 from stepmine_eventlog.formats.xes import iso_times
 from stepmine_eventlog.names import caseless_key, step_key
 from stepmine_eventlog.table import CaseColumns, TableReading

@@ -1,7 +1,7 @@
 """Which of a camera's files follows which, and how far each seam between them can be trusted."""
 
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -15,6 +15,7 @@ from stepmine.recordings.repeats import Compare, Repeat
 
 _LEAST_OVERLAP_S = 0.99
 """Any less is within the rounding of names."""
+_LONGEST_PRE_ROLL_S = 15
 _MOST_CANDIDATES = 8
 _LEAST_MARGIN_S = 0.5
 
@@ -73,23 +74,29 @@ class Linker:
         alike = sum(abs(gap_s - usual_s) <= NAMES_ROUND_S for gap_s in gaps_s)
         has_pre_roll = usual_s <= -_LEAST_OVERLAP_S and alike >= max(2, len(gaps_s) / 2)
         self.pre_roll_s = -usual_s if has_pre_roll else 0.0
+        overlaps_s = Counter(
+            round(-gap_s) for gap_s in gaps_s if -_LONGEST_PRE_ROLL_S <= gap_s < -NAMES_ROUND_S
+        )
+        self._commonest_s = [overlap_s for overlap_s, _ in overlaps_s.most_common(2)]
 
     def chains(self, files: Sequence[File]) -> list[Chain]:
         """Each file goes on with the one that fits it best. Where two fit alike, it goes on with neither."""
-        seams = sorted(self._candidates(files), key=_misfit_s)
+        seams = sorted(self._candidates(files), key=self._misfit_s)
         at_end, at_start = defaultdict(list), defaultdict(list)
         for seam in seams:
             at_end[seam.before].append(seam)
             at_start[seam.after].append(seam)
         # Two fits are alike if they differ by no more than this camera's names are off.
-        off_s = np.quantile([_misfit_s(own[0]) for own in at_end.values()] or [0], 0.9, method="lower")
+        off_s = np.quantile([self._misfit_s(own[0]) for own in at_end.values()] or [0], 0.9, method="lower")
         margin_s = np.clip(2 * off_s, _LEAST_MARGIN_S, NAMES_ROUND_S)
         following: dict[File, Seam] = {}
         settled: set[Seam] = set()
         for seam in seams:
             if seam not in settled:
                 rivals = {*at_end[seam.before], *at_start[seam.after]} - settled
-                alike = [rival for rival in rivals if _misfit_s(rival) <= _misfit_s(seam) + margin_s]
+                alike = [
+                    rival for rival in rivals if self._misfit_s(rival) <= self._misfit_s(seam) + margin_s
+                ]
                 following |= {seam.before: seam} if len(alike) == 1 else {}
                 settled.update(other for one in alike for other in at_end[one.before] + at_start[one.after])
         chains, later = [], {seam.after for seam in following.values()}
@@ -142,10 +149,10 @@ class Linker:
             repeat = self._repeat(before, after, before.length_s - overlap_s)
         if self._compare is None and is_usual and overlap_s > 0:
             repeat = Repeat(before.length_s - overlap_s, is_distinct=False)
-        elif 0 < self.pre_roll_s < before.length_s and not is_usual and not (repeat and repeat.is_distinct):
-            # The clock may have jumped while the recorder went on as ever.
-            usual = self._repeat(before, after, before.length_s - self.pre_roll_s)
-            repeat = usual if usual and usual.is_distinct else repeat
+        elif abs(overlap_s - self.pre_roll_s) > NAMES_ROUND_S and not (repeat and repeat.is_distinct):
+            # The clock may have jumped while the recorder repeated as much as at its other seams.
+            others = (self._repeat(before, after, max(before.length_s - s, 0)) for s in self._commonest_s)
+            repeat = next((other for other in others if other and other.is_distinct), repeat)
         if repeat:
             is_sound = repeat.is_distinct or is_usual or overlap_s <= NAMES_ROUND_S
             return Seam("sound" if is_sound else "lossy", before, after, before.length_s - repeat.at_s)
@@ -156,6 +163,9 @@ class Linker:
     def _repeat(self, earlier: File, later: File, at_s: float) -> Repeat | None:
         return self._compare(earlier.name, later.name, at_s) if self._compare else None
 
-
-def _misfit_s(seam: Seam) -> float:
-    return 0.0 if seam.repeated_s else abs(seam.gap_s)
+    def _misfit_s(self, seam: Seam) -> float:
+        """Work comes in cycles, so a repeat of an unusual length counts for less than an exact fit."""
+        if not seam.repeated_s:
+            return abs(seam.gap_s)
+        is_usual = abs(seam.repeated_s - self.pre_roll_s) <= NAMES_ROUND_S
+        return 0.0 if is_usual else NAMES_ROUND_S + _LEAST_MARGIN_S

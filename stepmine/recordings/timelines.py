@@ -7,8 +7,6 @@ from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from itertools import accumulate
 
-from pydantic import BaseModel
-
 from stepmine.recordings.cameras import (
     FOLLOWS_WITHIN_S,
     NAMES_ROUND_S,
@@ -20,30 +18,13 @@ from stepmine.recordings.cameras import (
     may_lie_at,
     with_chapters_in_turn,
 )
+from stepmine.recordings.open_end import LONGEST_GAP, OpenEnd
 from stepmine.recordings.recording import Recording
 from stepmine.recordings.repeats import Compare
 from stepmine.recordings.seams import Chain, Linker, Seam, SeamKind
 from stepmine.recordings.summer_time import with_repeated_hours
-from stepmine.recordings.videos import Video
 from stepmine_eventlog.clock import clock_reading
 from stepmine_eventlog.settings import ReadSettings
-
-LONGEST_GAP = timedelta(hours=1)
-"""Up to this long between two of a camera's files, one may be missing. Beyond it, the camera was off."""
-
-
-class OpenEnd(BaseModel, frozen=True):
-    """Where the next check goes on with a camera's timeline."""
-
-    videos: tuple[Video, ...]
-    """The files that it needs again, in order."""
-    station: str | None
-    from_s: float
-    """In the first of them. All before this is judged."""
-    cases_named: int
-    """How many cases are named after the first of them already."""
-    placed_s: float | None = None
-    """The Unix time at which the first of them starts, which the files before it may have settled."""
 
 
 @dataclass(frozen=True, eq=False)

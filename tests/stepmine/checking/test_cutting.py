@@ -1,13 +1,15 @@
 """A recorder's files are one timeline."""
 
+import os
 import random
 from dataclasses import replace
-from datetime import UTC, timedelta
+from datetime import UTC, datetime, timedelta
+from itertools import compress, islice
 
 import numpy as np
 import pytest
 
-from tests.recorder import START, files_of
+from tests.recorder import SPLIT, START_UTC, Mishap, files_of, recorded
 from tests.simulated import FPS, film
 
 pytestmark = pytest.mark.usefixtures("unvalidated")
@@ -136,6 +138,91 @@ def test_files_hours_apart_are_recordings_of_their_own(judged):
 
 @pytest.mark.parametrize(("steps", "minutes", "cases"), [("abcdef", 5, 0), ("abcdef", 90, 1), ("abc", 90, 0)])
 def test_a_complete_case_does_not_wait_for_a_camera_that_has_stopped(judged, steps, minutes, cases):
-    due_at = START.replace(tzinfo=UTC) + timedelta(minutes=minutes)
+    due_at = START_UTC + timedelta(minutes=minutes)
     _, found = judged(files_of(film(steps, 0), []), more_to_come=True, due_at=due_at)
     assert [case.verdict for case in found.cases] == ["conforms"] * cases
+
+
+AUTUMN, SPRING = (datetime(2026, *day, 1, tzinfo=UTC) for day in ((10, 25), (3, 29)))
+"""When Berlin's clocks were changed."""
+TO_1970 = -START_UTC.timestamp()
+
+
+def in_zone(zone):
+    return SPLIT | {"read": SPLIT["read"] | {"time_zone": zone}}
+
+
+def over_nights(judged, files, nights, settings=SPLIT):
+    """The results of nights that each get so many more of the files, and of one that gets none."""
+    names, found, open_ends = iter(files), [], []
+    for count in (*nights, 0):
+        due = [*(video.name for end in open_ends for video in end.videos), *islice(names, count)]
+        if due:
+            videos = {name: files[name] for name in due}
+            gathered, one = judged(videos, settings=settings, more_to_come=True, resumed=open_ends)
+            found, open_ends = [*found, one], gathered.open_ends
+    assert open_ends == []
+    return found
+
+
+def assert_as_whole(results, starts_s, seams, uncut):
+    """Each case has its verdict once. Only beside a seam that cannot be trusted may it have none."""
+    whole = in_order(uncut)
+    given = [[] for _ in whole]
+    for case in (case for found in results for case in found.cases):
+        if case.verdict in ("conforms", "deviates"):
+            middle_s = starts_s[case.recording] + (case.start_s + case.end_s) / 2
+            apart_s = [abs((one.start_s + one.end_s) / 2 - middle_s) for one in whole]
+            given[np.argmin(apart_s)].append(
+                [case.verdict, *(f"{d.kind} {d.activity}" for d in case.deviations)]
+            )
+    for case, verdict, ours in zip(whole, verdicts(uncut), given, strict=True):
+        # A step that is missing at a case's end may lie anywhere in the pause after it.
+        until_s = case.end_s + (15 if "missing f" in verdict else 0)
+        is_at_risk = any(
+            at_s - 1 <= until_s and case.start_s <= at_s + max(mishap.lost_s, 0) + 1
+            for at_s, mishap in seams.items()
+            if not mishap.is_harmless
+        )
+        assert ours == [verdict] or (is_at_risk and ours == []), (case.case_id, seams)
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("STEPMINE_SEEDS", 12))))
+def test_any_overlaps_gaps_and_clocks_cost_only_the_cases_at_their_seams(judged, uncut, seed):
+    chance = random.Random(seed)
+    pre_roll_s = chance.choice([0, 0, 3, 8])
+    mishaps = [
+        lambda: Mishap(-chance.randint(2, 9)),
+        lambda: Mishap(chance.randint(2, 12)),
+        lambda: Mishap(-pre_roll_s, chance.choice([-1, 1]) * chance.randint(2, 15)),
+        lambda: Mishap(-pre_roll_s, chance.choice([-1, 1]) * chance.choice([47, 600, 3607, 7200, 86_400])),
+        lambda: Mishap(chance.randint(0, 12), TO_1970 if is_set else 0),
+    ]
+    zone, start = chance.choice(
+        [("UTC", START_UTC), ("Asia/Kathmandu", START_UTC)]
+        + [
+            ("Europe/Berlin", change - timedelta(seconds=chance.randint(30, 200)))
+            for change in (SPRING, AUTUMN)
+        ]
+    )
+    seams, at_s = {}, 0
+    while (at_s := at_s + chance.randint(25, 70)) < LENGTH_S - 25:
+        is_set = all(mishap.clock_s != TO_1970 for mishap in seams.values())
+        seams[at_s] = chance.choice(mishaps)() if chance.random() < 0.3 else Mishap(-pre_roll_s)
+    name = chance.choice(["cam2_{:%Y%m%d_%H%M%S}", "Rec_{:%Y%m%d_%H%M%S}_{:X}A468F9"])
+    files, starts_s = recorded(SHIFT, seams, start, zone, name)
+    # Where the clock gives two files one start, nothing tells which of them follows the file before.
+    clock_s = np.array(list(starts_s.values()))[1:] + np.cumsum([mishap.clock_s for mishap in seams.values()])
+    twice = (abs(clock_s - clock_s[:, None]) <= 3).sum(axis=1) > 1
+    risks = seams | {at_s: Mishap(1) for at_s in compress(seams, twice) if seams[at_s].is_harmless}
+    if seed % 3:
+        results = [judged(files, settings=in_zone(zone))[1]]
+    else:
+        first = chance.randint(1, len(files) - 1)
+        results = over_nights(judged, files, [first, len(files)], in_zone(zone))
+        # After so long a step back, the night's latest file is not the latest by the clock.
+        if any(-3600 <= mishap.clock_s < -LENGTH_S for mishap in seams.values()):
+            risks = {list(seams)[first - 1]: Mishap(1)} | {
+                s: m for s, m in risks.items() if not m.is_harmless
+            }
+    assert_as_whole(results, starts_s, risks, uncut)
