@@ -19,12 +19,13 @@ from stepmine_eventlog.settings import ReadSettings
 from stepmine_eventlog.table import EventLog, TableReading
 from stepmine_eventlog.tables.assemble import assemble, is_ignore
 from stepmine_eventlog.tables.columns import EDGES
+from stepmine_eventlog.tables.dates import as_dates
 from stepmine_eventlog.tables.lifecycle import with_lifecycle
 from stepmine_eventlog.tables.row_locations import RowFaults
 from stepmine_eventlog.tables.schema import Resolver, TableSchema
 from stepmine_eventlog.tables.sheets import Lacks, Sheet, read_text_table
 from stepmine_eventlog.tables.step_tables import lacks, step_table
-from stepmine_eventlog.tables.time_columns import Edges, TimeColumn, as_dates
+from stepmine_eventlog.tables.time_columns import Edges, TimeColumn
 from stepmine_eventlog.tables.timed_rows import FrameTimes, TextTable, read_times
 from stepmine_eventlog.tables.workbooks import read_workbook
 

@@ -48,12 +48,10 @@ NAMES: dict[str, tuple[str, ...]] = {
         *("activity", "concept:name", "activity name", "activity label", "action label", "action"),
         *("step name", "label", "step", "event name", "event", "task", "annotation", "behavior", "behaviour"),
     ),
-    **{
-        f"{edge}_{unit}".rstrip("_"): _joined(names, endings)
-        for edge, names in _TIMES.items()
-        for unit, endings in _UNITS.items()
-        if edge != "time" or unit not in ("min", "h", "frame")  # `Time (min)` is how long a step took.
-    },
+    **{f"{e}_{unit}".rstrip("_"): _joined(_TIMES[e], ends) for e in EDGES for unit, ends in _UNITS.items()},
+    # `Time (s)` may be how long a step took, so it comes after the others, and `Time (min)` is not read.
+    "time": (*_joined(_TIMES["time"], _UNITS[""]), "seconds"),
+    **{f"time_{unit}": _joined(_TIMES["time"], _UNITS[unit]) for unit in ("hh:mm", "s", "ms")},
     "start_date": _joined(_STARTS, ["date"]),
     "end_date": _joined(_ENDS, ["date"]),
     "date": ("date", "day"),
@@ -70,7 +68,6 @@ NAMES: dict[str, tuple[str, ...]] = {
 """Each column's names, the best first. Letter case, spaces and punctuation do not count."""
 NAMES["start_frame"] += ("frame start", "first frame")
 NAMES["end_frame"] += ("frame end", "last frame")
-NAMES["time"] += ("seconds",)
 
 _LOOSE = {
     *("from", "to", "onset", "offset", "stop", "complete", "finish", "seconds"),

@@ -4,13 +4,15 @@ import re
 import warnings
 from contextlib import suppress
 from datetime import date, timedelta
+from functools import lru_cache
+from itertools import islice
 
 import numpy as np
 import pandas as pd
 
 from stepmine_eventlog.settings import DateOrder
 from stepmine_eventlog.tables.row_locations import RowFaults
-from stepmine_eventlog.tables.times import LONGEST
+from stepmine_eventlog.tables.times import LONGEST, SAMPLE
 
 DAY_S = 86400
 NEXT_DAY = " (+1 day)"
@@ -18,7 +20,7 @@ NEXT_DAY = " (+1 day)"
 
 _YEARS = (1700, 2200)
 """Databases write 0001 and 9999 for no date, and pandas cannot reckon with them."""
-_PACKED = re.compile(r"(20\d\d)(0[1-9]|1[0-2])([0-3]\d)([0-2]\d[0-5]\d(?:[0-5]\d)?)?", re.ASCII)
+_PACKED = re.compile(r"^(20\d\d)(0[1-9]|1[0-2])([0-3]\d)([0-2]\d[0-5]\d(?:[0-5]\d)?)?$", re.ASCII)
 _UNIX = re.compile(r"[12](?:\d{3}){3,6}(?:\.\d+)?", re.ASCII)
 """The years 2001 to 2065, in seconds down to nanoseconds."""
 _DATE = re.compile(r"\d[-/.]\d\d?[-/.]\d|\d{8}T\d|[a-z]{3}.*\b\d{4}\b", re.IGNORECASE)
@@ -46,25 +48,37 @@ def has_time_of_day(text: str) -> bool:
     return _TIME_OF_DAY.search(text) is not None
 
 
-def number_as_date(text: str) -> str:
-    """In ISO 8601, a date that is written as one number, too large to be seconds. Any other text stays.
+def as_dates(cells: pd.Series) -> pd.Series:
+    """A column in which dates that are written as one number, too large to be seconds, are ISO 8601.
 
-    >>> [number_as_date(text) for text in ("1772438400500", "20260302080000", "20260302", "12")]
-    ['2026-03-02T08:00:00.500000Z', '20260302T080000', '2026-03-02', '12']
+    >>> as_dates(pd.Series(["1772438400500", ""])).tolist(), as_dates(pd.Series(["20260302080000"]))[0]
+    (['2026-03-02T08:00:00.500000Z', ''], '20260302T080000')
     """
-    if packed := _PACKED.fullmatch(text):
-        return f"{text[:8]}T{packed[4]}" if packed[4] else "-".join(packed.groups()[:3])
-    if _UNIX.fullmatch(text):
-        return f"{np.datetime64(round(float(text) * 10.0 ** (16 - len(text.partition('.')[0]))), 'us')}Z"
-    return text
+    sample = list(islice(filter(None, cells), SAMPLE))
+    if 2 * sum(1 for text in sample if _PACKED.fullmatch(text)) >= len(sample) > 0:
+        return cells.str.replace(
+            _PACKED, lambda m: f"{m[0][:8]}T{m[4]}" if m[4] else m.expand(r"\1-\2-\3"), regex=True
+        )
+    if 2 * sum(1 for text in sample if _UNIX.fullmatch(text)) >= len(sample) > 0:
+        numbers = cells[cells.str.fullmatch(_UNIX)].astype("float64")
+        stamps = (
+            (numbers.to_numpy() * 10 ** (15 - np.log10(numbers.to_numpy()) // 1))
+            .round()
+            .astype("datetime64[us]")
+        )
+        cells = cells.astype(object)
+        cells[numbers.index] = np.datetime_as_string(stamps, timezone="UTC").astype(object)
+    return cells
 
 
-def _day(found: re.Match[str], order: DateOrder) -> date | None:
-    year, month, day = (int(found[group]) for group in _FIELDS[order])
+@lru_cache(maxsize=4096)
+def _day(fields: tuple[str, ...], order: DateOrder) -> str:
+    """A local date in ISO 8601; empty if there is no such day."""
+    year, month, day = (int(fields[group - 1]) for group in _FIELDS[order])
     try:
-        return date(year + 2000 * (year < 100), month, day)
+        return date(year + 2000 * (year < 100), month, day).isoformat()
     except ValueError:
-        return None
+        return ""
 
 
 def date_orders(cells: pd.Series, given: DateOrder | None) -> list[DateOrder]:
@@ -74,7 +88,7 @@ def date_orders(cells: pd.Series, given: DateOrder | None) -> list[DateOrder]:
     (['day_first'], ['day_first', 'month_first'])
     """
     dates = list(filter(None, map(_LOCAL_DATE.match, {text[:11] for text in cells.tolist()})))
-    days = {order: [_day(found, order) for found in dates] for order in _FIELDS}
+    days = {order: [_day(found.groups(), order) for found in dates] for order in _FIELDS}
     if not dates or (given and (given != "year_first" or any(days[given]))):
         return [given] if dates and given else []
     marks = {found[2] for found in dates}
@@ -145,12 +159,12 @@ def _as_iso(text: str, order: DateOrder) -> str:
     if len(text) > LONGEST or not (text[:1].isdigit() or _DATE.search(text)):
         return ""
     if found := _LOCAL_DATE.match(text):
-        day = _day(found, order)
+        day = _day(found.groups(), order)
         text = f"{day} {text[found.end() :].lstrip(' ,T')}".strip() if day else ""
     if text.endswith(NEXT_DAY) or ("24:00" in text and _END_OF_DAY.search(text)):
         with suppress(ValueError, OverflowError):
-            day = date.fromisoformat(text[:10].replace("/", "-")) + timedelta(days=1)
-            text = f"{day}{_END_OF_DAY.sub('00', text[10:].removesuffix(NEXT_DAY))}"
+            after = date.fromisoformat(text[:10].replace("/", "-")) + timedelta(days=1)
+            text = f"{after}{_END_OF_DAY.sub('00', text[10:].removesuffix(NEXT_DAY))}"
     if "GMT" in text or "UTC" in text:  # pandas takes GMT+1 to be an hour behind, as POSIX does.
         text = re.sub(r" ?(?:GMT|UTC)([-+])(\d\d?):?(\d\d)?(?: \(.*\))?$", _as_offset, text)
     return re.sub(r"(:\d\d),(\d)", r"\1.\2", text) if "," in text else text
@@ -164,12 +178,12 @@ def clock_blur(cells: pd.Series, times: pd.Series, cases: np.ndarray) -> np.ndar
     """How much later than written each of a log's clock times may be: a day, a minute, or no later."""
     wall = times.dt.tz_localize(None)
     of_day = (wall - wall.dt.normalize()).dt.total_seconds().to_numpy()
-    is_round, blur = of_day % 60 == 0, np.zeros(len(cells))
-    codes, texts = pd.factorize(cells[is_round])
-    found = [_TIME_OF_DAY.search(text) for text in texts.tolist()]
-    blur[is_round] = np.array([DAY_S if not one else 0 if any(one.groups()) else 60 for one in found])[codes]
-    if len(texts) > _ROUND_BY_CHANCE and is_round.sum() == times.count():
-        blur = blur.clip(min=60)
+    is_round = of_day % 60 == 0
+    is_padded = is_round.sum() == times.count() and times.nunique() > _ROUND_BY_CHANCE
+    blur, asked = np.full(len(cells), 60.0 * is_padded), of_day == 0 if is_padded else is_round
+    found = [_TIME_OF_DAY.search(text) for text in cells[asked].tolist()]
+    written = [DAY_S if not one else 0 if any(one.groups()) else 60 for one in found]
+    blur[asked] = np.maximum(blur[asked], written)
     # Databases and spreadsheets write a bare date as midnight. Work at midnight has other times near it.
     if (midnight := of_day == 0).any():
         at_night = np.isin(cases, cases[~midnight & (abs(of_day - DAY_S / 2) >= 11 * 3600)])

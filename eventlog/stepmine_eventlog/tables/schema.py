@@ -5,7 +5,7 @@ Each part comes from the header, the settings or the values. What stays open is 
 
 import logging
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
@@ -16,20 +16,13 @@ import pandas as pd
 from stepmine_eventlog.errors import InputError
 from stepmine_eventlog.names import listed
 from stepmine_eventlog.settings import DateOrder, ReadSettings
-from stepmine_eventlog.tables.columns import bare
+from stepmine_eventlog.tables.columns import NAMES, bare, unit_in
 from stepmine_eventlog.tables.dates import DAY_S, date_orders, day_numbers, has_time_of_day
 from stepmine_eventlog.tables.row_locations import place_of
 from stepmine_eventlog.tables.sheets import Column, Sheet
-from stepmine_eventlog.tables.time_columns import (
-    Edges,
-    Grade,
-    TimeColumn,
-    best_edges,
-    time_columns,
-    unnamed_columns,
-)
-from stepmine_eventlog.tables.times import doubtful_mark, parse_times, shown_mark, without_thousands
-from stepmine_eventlog.tables.values import SAMPLE, steps_back
+from stepmine_eventlog.tables.time_columns import Edges, Grade, TimeColumn, TimeColumns
+from stepmine_eventlog.tables.times import SAMPLE, TWO_WAYS, parse_times, shown_mark, without_thousands
+from stepmine_eventlog.tables.values import steps_back
 
 logger = logging.getLogger(__name__)
 
@@ -95,29 +88,26 @@ class Resolver:
     ) -> TableSchema:
         """`found` has the candidates for each role, and `columns` those chosen for all but the times."""
         labels = "video" in columns and "case_id" not in columns
-        candidates = time_columns(sheet, found, labels, self._settings)
-        rows = sheet.columns[0].cells.index.to_series()
-        clock, offsets = (
-            best_edges(
-                [one for one in candidates if one.is_dated == dated],
-                rows if self._is_export else self._cases,
-                self._settings,
-            )
-            for dated in (True, False)
-        )
-        for role in ("date", "start_date", "end_date") if not labels else ():
-            for column in (
-                found.get(role, []) if any(one.shape == "stopwatch" for one in offsets.values()) else ()
-            ):
-                self._ask_if_serial(column.cells, "Format the column as a date.")
-        if self._is_export:
+        cases = sheet.columns[0].cells.index.to_series() if self._is_export else self._cases
+        times = TimeColumns(sheet, found, cases, labels, self._settings)
+        best, clock = times.best(), times.best(dated=True)
+        unsure = [one.cells for one in best.values() if not one.unit and not one.is_dated]
+        if not labels and any(one.shape == "stopwatch" for one in best.values()):
+            unsure += [column.cells for role in found if role.endswith("date") for column in found[role]]
+        for cells in unsure:
+            if all(map(_SERIAL_DATE.fullmatch, filter(None, cells))):
+                remedy = "Format the column as a date or, if it holds seconds, set read.time_unit to s."
+                self._ask(cells[cells != ""], "{} may be a date that lost its format.", remedy)
+        if self._is_export or any(one.is_dated for one in best.values()):
             return self.of_times(TableSchema(columns, {}, clock))
-        offsets, clock = self._in_use(offsets, clock, sheet, found, labels)
-        self._settle_unit(offsets, "video" in columns, labels)
+        offsets = self._unless_contradicted(best, clock, times, labels)
+        self._ask_for_unit(offsets, "video" in columns, labels)
+        if not any(unit_in(one.name) and one.grade >= Grade.STATED for one in offsets.values()):
+            clock = {}
+        for one in () if offsets else times.named:
+            logger.warning('%s: the column "%s" is not read as times.', self._source, one.name)
         offsets = {edge: one._replace(unit=one.unit or "s") for edge, one in offsets.items()}
-        if not (offsets or clock):
-            for one in candidates:
-                logger.warning('%s: the column "%s" is not read as times.', self._source, one.name)
+        clock = {edge: one for edge, one in clock.items() if one.grade > Grade.WEAK}
         return self.of_times(
             TableSchema(columns, offsets, clock, self._decimal_mark(offsets, sheet.separator))
         )
@@ -127,8 +117,8 @@ class Resolver:
         if schema.clock:
             schema = self._with_date_order(replace(schema, time_zone=self._settings.time_zone))
         if self._questions:
-            asked = "".join(f"{doubt} {remedy}\n" for remedy, doubt in self._questions.items())
-            raise InputError(f"{asked}Settings go in params.yaml, or in the file given to --params.")
+            asked = "\n".join(f"{doubt} {remedy}" for remedy, doubt in self._questions.items())
+            raise InputError(f"{asked} Settings go in params.yaml, or in the file given to --params.")
         return schema
 
     def _ask(self, cells: pd.Series, doubt: str, remedy: str) -> None:
@@ -137,42 +127,24 @@ class Resolver:
             doubt = doubt.replace("{}", listed(cells.iloc[:1]), 1)
             self._questions.setdefault(remedy, f"{place_of(self._source)} {cells.index[0]}: {doubt}")
 
-    def _in_use(
-        self, offsets: Edges, clock: Edges, sheet: Sheet, found: Mapping[str, list[Column]], labels: bool
-    ) -> tuple[Edges, Edges]:
-        """The better-graded kind of times counts. Unless it is sure, no other column may contradict it."""
-        grade, clock_grade = (
-            max((one.grade for one in edges.values()), default=-1) for edges in (offsets, clock)
-        )
-        if clock and (clock_grade, clock_grade == Grade.WEAK or len(offsets) < 2) >= (grade, True):
-            return {}, clock
-        first = next(iter(offsets.values()), None)
-        if first and first.shape == "stopwatch" and first.unit in ("", "hh:mm") and not labels:
-            days = {column.name for column in found.get("date", [])}
-            others = [one for one in unnamed_columns(sheet, found) if one.shape == "date" or one.name in days]
-            self._ask_if_contradicted(others, first, "read.columns.date, or start_date and end_date")
-        if first and grade >= Grade.STATED:
-            return offsets, clock if first.unit and clock_grade > Grade.WEAK else {}
-        if first and grade == Grade.LIKELY:
-            self._ask_if_contradicted([one for one in clock.values() if one.grade or not labels], first)
-            return offsets, {}
-        if first and not all(one.is_loose and one.shape == "flag" for one in offsets.values()):
-            self._ask_if_contradicted([first], None)
-            if len(offsets) == 2 or not first.is_loose:
-                return offsets, {}
-        others = unnamed_columns(sheet, found)
-        self._ask_if_contradicted([one for one in others if one.shape == "clock" or _is_a_start(one)], None)
-        return {}, {}
-
-    def _ask_if_contradicted(
-        self,
-        rivals: Iterable[TimeColumn],
-        used: TimeColumn | None,
-        roles: str = "read.columns.start and end, or time",
-    ) -> None:
-        for rival in (
-            one for one in rivals if bare(one.name) not in map(bare, self._settings.ignore_columns)
-        ):
+    def _unless_contradicted(self, offsets: Edges, clock: Edges, times: TimeColumns, labels: bool) -> Edges:
+        """Ask about any column that may hold the times as well as those in use, and gives another order."""
+        used = max(offsets.values(), key=lambda one: one.grade, default=None)
+        if not used or used.grade == Grade.WEAK:  # The rows' order is as good as these times.
+            others = [one for one in times.unnamed() if one.shape == "clock" or _is_a_start(one)]
+            rivals, used = [*list(offsets.values())[:1], *others], None
+            offsets = (
+                offsets if len(offsets) == 2 or not any(one.is_loose for one in offsets.values()) else {}
+            )
+        elif labels:
+            rivals = [one for one in clock.values() if used.is_loose and used.grade == one.grade]
+        else:
+            rivals = list(clock.values()) if used.grade == Grade.LIKELY else []
+            if used.shape == "stopwatch" and used.unit in ("", "hh:mm"):
+                rivals += [
+                    one for one in times.unnamed() if one.shape == "date" or bare(one.name) in NAMES["date"]
+                ]
+        for rival in rivals:
             rows = (
                 used.seconds(self._settings).sort_values(kind="stable").index if used else self._cases.index
             )
@@ -181,26 +153,18 @@ class Resolver:
             self._ask(
                 rival.cells[back.index[back]],
                 f'the column "{rival.name}" may hold the steps\' times, and gives another order than {than}.',
-                f'Name the right columns in {roles}, or list "{rival.name}" in read.ignore_columns.',
+                "Name the right columns in read.columns, as start and end or as time, and their dates as "
+                f'start_date and end_date or as date; or list "{rival.name}" in read.ignore_columns.',
             )
+        return offsets
 
-    def _ask_if_serial(self, cells: pd.Series, remedy: str) -> None:
-        filled = cells[cells != ""]
-        if all(map(_SERIAL_DATE.fullmatch, filled)):
-            self._ask(filled, "{} may be a date that lost its format.", remedy)
-
-    def _settle_unit(self, offsets: Edges, in_video: bool, labels: bool) -> None:
+    def _ask_for_unit(self, offsets: Edges, in_video: bool, labels: bool) -> None:
         """Times without a unit are seconds or mm:ss. Those that look otherwise are asked about."""
         times = list(offsets.values())
         if not times or times[0].unit not in ("", "hh:mm"):
             return
         first, is_open = times[0], not times[0].unit
-        cells = pd.concat([one.cells[one.cells != ""] for one in times])
-        if is_open:
-            self._ask_if_serial(
-                first.cells, "Format the column as a date and time, or set read.time_unit to s."
-            )
-        if is_open and labels and first.shape != "stopwatch" and len(times) == 2:
+        if is_open and labels and len(times) == 2 and all(one.shape != "stopwatch" for one in times):
             start, end = (one.seconds(self._settings, SAMPLE) for one in times)
             if (end - start).median() >= _LONG_LABEL_S and not (start % 1 > 0).any():
                 self._ask(
@@ -211,7 +175,11 @@ class Resolver:
         if first.shape != "stopwatch" or labels:
             return
         seconds = first.seconds(self._settings)
-        if is_open and not in_video and all(map(_HOURS_AND_MINUTES.fullmatch, cells.unique())):
+        if (
+            is_open
+            and not in_video
+            and all(_HOURS_AND_MINUTES.fullmatch(text) for one in times for text in one.cells if text)
+        ):
             late = seconds.groupby(self._cases).transform("min") >= 60  # A stopwatch starts with each case.
             doubt = "{} may be hours and minutes, or minutes and seconds."
             self._ask(first.cells[late & seconds.notna()], doubt, "Set read.time_unit to hh:mm or mm:ss.")
@@ -228,9 +196,9 @@ class Resolver:
         times = list(offsets.values())
         if self._settings.decimal_mark or not times:
             return (self._settings.decimal_mark or "") if times else ""
-        texts = list(dict.fromkeys(text for one in times for text in one.cells.unique()))
-        marks = set(map(doubtful_mark, texts)) - {""}
-        shown = set(map(shown_mark, texts if marks else texts[:SAMPLE])) - {""}
+        texts = [text for one in times for text in one.cells.tolist()]
+        marks = set(TWO_WAYS.findall("\n".join(texts)))
+        shown = set(map(shown_mark, set(texts) if marks else texts[:SAMPLE])) - {""}
         if not marks or (marks == shown and len(marks) == 1):
             return shown.pop() if len(shown) == 1 else ""
         mark, other = sorted(",.", key=lambda one: one not in marks)
@@ -244,7 +212,7 @@ class Resolver:
             return mark
         for one in times:
             self._ask(
-                one.cells[one.cells.map(doubtful_mark) != ""],
+                one.cells[one.cells.str.match(TWO_WAYS)],
                 "{} can be read in two ways, as its mark may stand for decimals or thousands.",
                 'Set read.decimal_mark to "." or ",".',
             )

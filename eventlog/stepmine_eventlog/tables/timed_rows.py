@@ -60,7 +60,7 @@ def read_times(table: TextTable, settings: ReadSettings, frame_times: FrameTimes
     for edge, column in schema.offsets.items():
         cells = (
             without_thousands(own(column.cells), schema.decimal_mark)
-            if schema.decimal_mark
+            if schema.decimal_mark and settings.decimal_mark
             else own(column.cells)
         )
         numbers = read_numbers(cells, column.unit, _EXPECTED.get(column.unit, "a time"), faults)

@@ -8,14 +8,17 @@ import pandas as pd
 
 from stepmine_eventlog.tables.row_locations import RowFaults
 
+SAMPLE = 200
+"""How many of a column's first values show what it holds."""
 LONGEST = 80
 """No time takes more characters."""
 SECONDS_IN = {"s": 1.0, "ms": 0.001, "min": 60.0, "h": 3600.0, "hh:mm": 3600.0}
+TWO_WAYS = re.compile(r"^[1-9]\d{0,2}([.,])\d{3}(?![\d.,:])", re.MULTILINE)
+"""A number such as 1,250, whose mark may stand for decimals or thousands."""
 
 _LARGEST = 1e20
 _PLAIN = re.compile(r"[-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[-+]?\d+)?")
 _GROUPED = re.compile(r"\d{1,3}(?P<group>[., '\u2019])\d{3}(?:(?P=group)\d{3})*(?:(?!(?P=group))[.,]\d+)?")
-_TWO_WAYS = re.compile(r"[1-9]\d{0,2}([.,])\d{3}(?![\d.,:])")
 _STOPWATCH = re.compile(r"(?:(\d+):(?=[0-5]?\d:))?(\d+):([0-5]?\d(?:[.,]\d+)?)(?: ?([ap])\.?m\.?)?")
 _MILLISECONDS = re.compile(r"(?<=\d:\d\d:\d\d):(?=\d{3}$)")
 _UNIT_WORDS = {"s": "s|secs?|seconds?", "min": "mins?|minutes?", "h": "h|hours?", "frame": "frames?"}
@@ -66,18 +69,13 @@ def read_numbers(cells: pd.Series, unit: str, expected: str, faults: RowFaults) 
     return numbers
 
 
-def doubtful_mark(text: str) -> str:
-    """The mark in a number such as 1,250, which may stand for decimals or thousands; else nothing."""
-    return found[1] if (found := _TWO_WAYS.match(text)) else ""
-
-
 def shown_mark(text: str) -> str:
     """The decimal mark that a number shows beyond doubt.
 
     >>> [shown_mark(text) for text in ("12,5", "1,234.5", "1.234.567", "1.234", "12")]
     [',', '.', ',', '', '']
     """
-    number = "" if ":" in text or doubtful_mark(text) else re.split(r"[^\d.,]", text)[0]
+    number = "" if ":" in text or TWO_WAYS.match(text) else re.split(r"[^\d.,]", text)[0]
     last = number.rstrip("0123456789")[-1:]
     return {".": ",", ",": "."}[last] if last and number.count(last) > 1 else last
 
@@ -85,5 +83,7 @@ def shown_mark(text: str) -> str:
 def without_thousands(cells: pd.Series, decimal_mark: str) -> pd.Series:
     """The cells without the other mark, where that could be taken for a decimal one."""
     other = "," if decimal_mark == "." else "."
-    whole = {t: t.replace(other, "") for t in cells.unique() if other in t and doubtful_mark(t) == other}
+    whole = {
+        t: t.replace(other, "") for t in cells.unique() if (found := TWO_WAYS.match(t)) and found[1] == other
+    }
     return cells.map(whole).fillna(cells).astype(object) if whole else cells

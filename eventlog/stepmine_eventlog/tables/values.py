@@ -11,10 +11,7 @@ import pandas as pd
 from stepmine_eventlog.names import step_key
 from stepmine_eventlog.tables.dates import has_time_of_day, is_date
 from stepmine_eventlog.tables.row_locations import RowFaults
-from stepmine_eventlog.tables.times import parse_time
-
-SAMPLE = 200
-"""How many of a column's first values show what it holds."""
+from stepmine_eventlog.tables.times import SAMPLE, parse_time
 
 Shape = Literal["empty", "clock", "date", "stopwatch", "number", "flag", "text"]
 
