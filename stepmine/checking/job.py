@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from stepmine.checking.references import References
-from stepmine.recordings.timelines import OpenEnd
+from stepmine.recordings.open_end import OpenEnd
 from stepmine.settings import Settings
 from stepmine.storage.places import Location, locate
 from stepmine_eventlog.errors import InputError

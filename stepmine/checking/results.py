@@ -11,7 +11,7 @@ from stepmine.checking.steps import as_aligned
 from stepmine.checking.upgrades import from_format_1, from_format_2
 from stepmine.findings.cases import Case, CaseResult, Comparison, Findings, Graph, Provenance
 from stepmine.recordings.manifest import Manifest
-from stepmine.recordings.timelines import OpenEnd
+from stepmine.recordings.open_end import OpenEnd
 from stepmine.storage.places import locate
 from stepmine.storage.records import read_record, write_record
 from stepmine_conformance.net import Trace
