@@ -60,7 +60,7 @@ def recognize_station(plant: Project, name: str) -> None:
             write_run(run, stepmine.Model.open(model), Framing.of(station.settings.camera), [], {})
 
 
-def check_station(plant: Project, name: str) -> None:
+def check_station(plant: Project, name: str, split: bool | None = None) -> None:
     from stepmine.api.checking import Result, job_for
     from stepmine.project.tracked import require_tracked
 
@@ -69,7 +69,7 @@ def check_station(plant: Project, name: str) -> None:
     with _noting_failure(out):
         _hand_on_failure(folder / "run")
         reference = folder / station.settings.airflow.reference
-        job = job_for(folder / "run", reference, corrections=folder / "corrections", params=station)
+        job = job_for(folder / "run", reference, split, corrections=folder / "corrections", params=station)
         require_tracked(job)
         Result(job).write(out, history=folder / "history")
 

@@ -9,6 +9,7 @@ import stepmine
 from stepmine.nightly.deployment import Deployment
 from stepmine.nightly.models.registry import fetched_model, kept_models
 from stepmine.nightly.models.revisions import MODEL
+from stepmine.project.last_check import was_split
 from stepmine.project.plant import check_station, recognize_station, report_plant
 from stepmine.recognition.recognize import recognize
 from stepmine.recordings.videos import name_videos
@@ -16,7 +17,6 @@ from stepmine.serve.jobs.state import Kind
 from stepmine.serve.labelling.reading import LABELS, read_label_file
 from stepmine.serve.labelling.suggestions import Found, Suggestions, found_in
 from stepmine.serve.reference import own_reference
-from stepmine.serve.reports import OWN
 from stepmine.storage.finished import work_folder
 from stepmine.storage.places import Location
 from stepmine.training.train import train
@@ -105,15 +105,18 @@ def _check(project: Deployment) -> None:
     folder, settings = project.folder, project.settings
     if (reference := own_reference(project)) is None:
         raise InputError("There is no reference yet. Draft and save one first.")
-    if plant := project.plant:
-        recognize_station(plant, folder.name)
+    split = was_split(project) or None
+    if project.layout.has_index:
+        recognize_station(project.whole, project.name)
         with tqdm(desc="Checking"):
-            check_station(plant, folder.name)
-            report_plant(plant)
+            check_station(project.whole, project.name, split)
+            report_plant(project.whole)
         return
     videos = project.address(settings.airflow.videos)
     run = stepmine.recognize(videos, model=folder / MODEL, out=folder / "run", params=project)
     with tqdm(desc="Checking"):
-        result = stepmine.check(run, reference, corrections=_corrections(project), params=project)
+        result = stepmine.check(
+            run, reference, split=split, corrections=_corrections(project), params=project
+        )
     with tqdm(desc="Writing the report"):
-        result.write(folder / OWN, history=folder / "history")
+        result.write(project.report, history=folder / "history")

@@ -1,6 +1,5 @@
 """What a report was made from, opened so that its verdicts can follow their reviews."""
 
-import os
 from collections.abc import Collection
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
@@ -10,6 +9,7 @@ from stepmine.api.stages import Destination
 from stepmine.checking.job import Job
 from stepmine.checking.results import Compared, Gathered, Judged
 from stepmine.nightly.running.reopening import reopened
+from stepmine.project.last_check import job_of_report
 from stepmine.project.plant import report_plant
 from stepmine.serve.reports import Served
 from stepmine.storage.places import Location, locate
@@ -51,22 +51,7 @@ class _OwnReport:
         folder, out = project.folder, Path(str(served.folder))
         history, self._stamp = folder / "history", self._stamp_of(out)
         self.destination = Destination(out, history if history.is_dir() else None)
-        made = Gathered.load(out).provenance
-        reviews = reviews_of(served)
-        # The check may have been given corrections from elsewhere, which must go on to hold.
-        others = [
-            folder / name for name in made.corrections if not (folder / name).is_relative_to(str(reviews))
-        ]
-        self.job = Job(
-            source=folder / made.source,
-            reference=folder / made.reference,
-            settings=project.settings.changed("check", **made.settings),
-            scratch=folder,
-            corrections=Path(os.path.commonpath(others)) if others else None,
-            reviews=reviews,
-            units=project.units(),
-            variants=project.variants(),
-        )
+        self.job = job_of_report(project, reviews_of(served))
         self.clips = {f"{CLIPS}/{file.relative}" for file in (served.folder / CLIPS).files()}
 
     def is_current(self) -> bool:

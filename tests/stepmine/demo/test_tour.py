@@ -1,9 +1,11 @@
 import shutil
+from pathlib import Path
 
 import pandas as pd
 
 from stepmine.demo import project
 from stepmine.demo.tour import run_demo
+from tests.visiting import dismiss
 
 
 def test_a_folder_that_holds_something_else_is_left_alone(stepmine, tmp_path):
@@ -20,10 +22,15 @@ def test_the_demo_takes_up_its_folder_as_the_user_has_edited_it(kitchen, tmp_pat
     for name in ("reference.yaml", "params.yaml"):
         shutil.copy(kitchen / name, folder)
 
-    page = run_demo(folder)
+    monkeypatch.chdir(tmp_path)
+    page = run_demo(Path("demo"))
     assert page == folder / "report/report.html"
     assert "These videos are drawn" in page.read_text()
     assert (folder / "reference.yaml").read_bytes() == (kitchen / "reference.yaml").read_bytes()
     verdicts = pd.read_csv(folder / "report/cases.csv", index_col="case_id")["verdict"]
     assert verdicts["no-plate"] in ("deviates", "unsure")
     assert "deviates" not in verdicts[["good-1", "good-2"]].tolist()
+
+    monkeypatch.chdir(folder / "data")
+    dismiss(folder, "no-plate")
+    assert pd.read_csv(folder / "report/cases.csv", index_col="case_id")["verdict"]["no-plate"] == "conforms"
