@@ -11,7 +11,7 @@ from stepmine.api.stages import PAGE
 from stepmine.demo import scenery
 from stepmine.demo.cases import Script
 from stepmine.demo.filming import film
-from stepmine.demo.plant_cases import NIGHTS, SESSIONS, STATIONS
+from stepmine.demo.plant_cases import AT_ITS_SECOND_STATION, NIGHTS, PASSES_BOTH, SESSIONS, STATIONS
 from stepmine.demo.project import SETTINGS, claim_demo
 from stepmine.demo.recorder import NAME, Session
 from stepmine.nightly.deployment import Deployment
@@ -60,7 +60,9 @@ def run_plant_demo(folder: Path, settings: Settings = PLANT, width: int = scener
                 session.record(station.folder / "data/videos", name, at, width)
         night = run_night(plant, at)
     logger.info(
-        "In %s, try `stepmine find SN-0012`, `stepmine summarize --out sums` and `stepmine serve`.", folder
+        "In %s, try `stepmine find SN-%04d`, `stepmine summarize --out sums` and `stepmine serve`.",
+        folder,
+        PASSES_BOTH,
     )
     return Path(str(night.report / PAGE))
 
@@ -105,4 +107,6 @@ def _units(sessions: dict[str, list[Session]]) -> pd.DataFrame:
     rows.append((booked, booked + timedelta(seconds=25), "laying", "WO-105", "tea"))
     units = pd.DataFrame(sorted(rows), columns=["start", "end", "station", "work_order", "variant"])
     units.insert(3, "serial", [f"SN-{number + 1:04}" for number in range(len(units))])
+    of_the_unit = ["serial", "work_order"]
+    units.loc[AT_ITS_SECOND_STATION - 1, of_the_unit] = units.loc[PASSES_BOTH - 1, of_the_unit]
     return units

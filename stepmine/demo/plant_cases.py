@@ -50,6 +50,9 @@ SESSIONS = tuple(
 )
 """When work starts, from the first day's midnight. That of 01:59 still goes on when the night is checked."""
 
+PASSES_BOTH, AT_ITS_SECOND_STATION = 12, 32
+"""Two bookings, counted from 1 in the order of time, that are of one unit. It deviates at the second."""
+
 _TEA, _SOUP, _DOOR = ("tea", _laid("cup")), ("soup", _laid("spoon")), ("", _tested(3))
 STATIONS = {
     "laying": Station(

@@ -26,7 +26,11 @@ def test_the_plant_demo_shows_what_it_was_drawn_to_show(tmp_path):
     assert "laying" in page.read_text() and "doors" in page.read_text()
     nights = stepmine.open_nights(tmp_path / "plant")
     cases = nights.cases
-    assert len(cases) == 34 and cases["serial"].is_unique and cases["night"].nunique() == 3
+    assert len(cases) == 34 and cases["serial"].nunique() == 33 and cases["night"].nunique() == 3
+    assert nights.find("SN-0012")[["station", "verdict"]].values.tolist() == [
+        ["doors", "deviates"],
+        ["laying", "conforms"],
+    ]
     found = nights.deviations.query("verdict == 'deviates'")
     assert found["serial"].nunique() == 5
     assert found.query("station == 'doors'")["detail"].tolist() == ["2 of 3"] * 2
