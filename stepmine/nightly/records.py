@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from stepmine.recordings.timelines import LONGEST_GAP, OpenEnd
+from stepmine.recordings.open_end import LONGEST_GAP, OpenEnd
 from stepmine.recordings.videos import Video
 from stepmine.settings import Settings
 from stepmine.storage.places import Location

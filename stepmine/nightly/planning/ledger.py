@@ -18,7 +18,7 @@ from stepmine.nightly.planning.cameras import heads_of
 from stepmine.nightly.records import NightlyRecord, Upload
 from stepmine.nightly.store import Night, Store
 from stepmine.nightly.succession import successors
-from stepmine.recordings.timelines import OpenEnd
+from stepmine.recordings.open_end import OpenEnd
 from stepmine.storage.places import UnreachableError, cause_of, locate
 from stepmine_eventlog.errors import InputError
 from stepmine_ml.settings import CameraSettings

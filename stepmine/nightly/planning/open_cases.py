@@ -7,7 +7,7 @@ from stepmine.nightly.planning.ledger import Ledger
 from stepmine.nightly.records import Upload, VideoStatuses
 from stepmine.nightly.store import Night
 from stepmine.nightly.succession import successors
-from stepmine.recordings.timelines import OpenEnd
+from stepmine.recordings.open_end import OpenEnd
 from stepmine_eventlog.errors import InputError
 from stepmine_ml.settings import CameraSettings
 

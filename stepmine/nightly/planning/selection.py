@@ -9,7 +9,7 @@ from stepmine.nightly.planning.ledger import Ledger
 from stepmine.nightly.planning.open_cases import carried_videos, open_ends_for
 from stepmine.nightly.records import Plan, Upload
 from stepmine.nightly.store import Night
-from stepmine.recordings.timelines import OpenEnd
+from stepmine.recordings.open_end import OpenEnd
 from stepmine.recordings.videos import name_videos
 from stepmine.settings import Settings
 

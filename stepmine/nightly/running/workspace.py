@@ -12,7 +12,7 @@ import pandas as pd
 from stepmine.api.stages import Destination, run_stage
 from stepmine.checking.job import Job
 from stepmine.nightly.deployment import Deployment
-from stepmine.nightly.planning.inputs import CORRECTIONS, UNITS, unpack_inputs
+from stepmine.nightly.planning.inputs import CORRECTIONS, unpack_inputs
 from stepmine.nightly.planning.units import as_units, export_notes, stored_units
 from stepmine.nightly.records import VideoStatuses
 from stepmine.nightly.store import Night

@@ -14,10 +14,10 @@ from stepmine.nightly.publishing import whole_night
 from stepmine.nightly.running import checking, recognising, workspace
 from stepmine.recognition.recognize import Recognised
 from stepmine.recordings.manifest import Framing, Recordings
+from stepmine.recordings.open_end import OpenEnd
 from stepmine.recordings.problems import Problem
 from stepmine.recordings.recording import recordings_of
 from stepmine.recordings.run import Run
-from stepmine.recordings.timelines import OpenEnd
 from stepmine.storage.places import Local, UnreachableError, locate
 from stepmine.storage.records import read_record, write_record
 from stepmine_eventlog.write import write_table

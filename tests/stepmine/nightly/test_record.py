@@ -3,9 +3,11 @@
 import pandas as pd
 
 import stepmine
+from stepmine.nightly.planning.run_options import Form
 from stepmine.storage.editions import Editions
 from tests.plant import cases, configure, notes
 from tests.recorder import SPLIT
+from tests.visiting import dismiss
 
 
 def test_a_late_export_is_matched_and_outlasts_its_file_and_a_new_reference(plant):
@@ -39,6 +41,17 @@ def test_a_late_export_is_matched_and_outlasts_its_file_and_a_new_reference(plan
     assert kept.read_bytes() == old_reference
     assert [edition.cause for edition in Editions.read(first.report).editions] == ["run", "units", "run"]
     assert b"Ada" not in (first.report / "editions.json").read_bytes()
+
+
+def test_a_dismissal_in_a_manual_runs_report_reaches_the_scheduled_night_and_leaves_a_trace(plant):
+    configure(plant.folder, check={"noise_rates": []}, report={"clips": False})
+    plant.film("a", like="no-plate")
+    night = plant.night()
+    before = cases(night.report)["a"]["verdict"]
+    dismiss(plant.folder, "a", plant.night(Form()).name)
+    (found,) = stepmine.open_nights(plant.folder).find("a").to_dict("records")
+    assert found["verdict"] == "conforms"
+    assert [(one["verdict"], one["replaced_by"]) for one in found["earlier_verdicts"]] == [(before, "review")]
 
 
 def steps_of(night):
