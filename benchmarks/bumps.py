@@ -5,17 +5,16 @@ Give a model that was trained without the people D, H and I.
 
 import argparse
 import tempfile
-from collections.abc import Iterator
 from pathlib import Path
 
 import av
-import cv2
 import numpy as np
 
 import stepmine
+from benchmarks.disturbances import moved
 from benchmarks.table import row
 from stepmine.recordings.h264 import x264_options
-from stepmine_ml.camera.pose import Pose, to_pixels
+from stepmine_ml.camera.pose import Pose
 from stepmine_ml.video.reader import read_frames
 
 VIDEOS = ("D002", "D004", "H003", "H005", "I002", "I004")
@@ -30,17 +29,11 @@ MOVES = {
 }
 
 
-def moved(pictures: list[np.ndarray], pose: Pose, from_s: float) -> Iterator[np.ndarray]:
-    matrix = to_pixels(*SIZE) @ pose.matrix(SIZE[0] / SIZE[1]) @ np.linalg.inv(to_pixels(*SIZE))
-    for number, picture in enumerate(pictures):
-        yield picture if number < from_s * FPS else cv2.warpAffine(picture, matrix[:2], SIZE)
-
-
-def write(path: Path, pictures: Iterator[np.ndarray]) -> None:
+def write(path: Path, pictures: list[np.ndarray]) -> None:
     path.parent.mkdir(exist_ok=True)
     with av.open(path, "w") as container:
         stream = container.add_stream("libx264", FPS, x264_options(crf=18) | {"bf": "0"})
-        stream.width, stream.height = SIZE
+        stream.codec_context.width, stream.codec_context.height = SIZE
         for picture in pictures:
             container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "rgb24")))
         container.mux(stream.encode())
@@ -50,7 +43,10 @@ def main(data: Path, model: Path, work: Path) -> None:
     for name in (name for name in VIDEOS if not (work / f"{len(MOVES) - 1}/{name}.avi").exists()):
         pictures = list(read_frames(data / f"suturing/videos/{name}.avi", FPS, SIZE))
         for number, (pose, from_s) in enumerate(MOVES.values()):
-            write(work / f"{number}/{name}.avi", moved(pictures, pose, from_s))
+            first = from_s * FPS
+            write(
+                work / f"{number}/{name}.avi", pictures[:first] + [moved(p, pose) for p in pictures[first:]]
+            )
     row("Camera", "Noticed", "Unchecked", "Frame accuracy")
     row(*["---"] * 4)
     for number, move in enumerate(MOVES):

@@ -72,7 +72,9 @@ def preprocess(
     pictures = [f"{recording.name}.png" for recording in recordings_of(found, camera)] if preview else []
     is_ours = preprocessing.read_prepared(folder) is not None
     claim_folder(folder, pictures, "a preprocessed folder", is_ours)
-    recordings = preprocessing.preprocess(found, Model.open(model), folder, camera)
+    recordings = preprocessing.preprocess(
+        found, Model.open(model), folder, camera, forgotten=settings.forgotten.videos
+    )
     if preview:
         from stepmine.recognition.preview import write_previews
 

@@ -21,6 +21,8 @@ _BLACK = 2
 _STILL = 0.003
 """A smaller move, as a share of the picture, is noise. The masks do not tremble with it."""
 _BLEED_PIXELS = 2
+_MARGINS = {0.4: 0.12, 0.6: 0.04, 0.8: 0.008}
+"""By the likeness of a match, how far it was seen to be off in drawn and real videos."""
 _LEAST_LINK, _LINK_COST = 0.6, 0.01
 """The likeness at which one key picture places the next, and what each such link takes from the match."""
 
@@ -38,11 +40,9 @@ def surroundings(station: Region | None) -> tuple[Region, ...]:
 
 def _margin(match: Match) -> float:
     """How far a match may be off, as a share of the picture: more if it is poor, or the move is large."""
-    return 0.008 + 0.15 * max(0.0, 0.8 - match.likeness) + 0.05 * distance(match.move)
-
-
-def _best(matches: list[Match]) -> float:
-    return max((match.likeness for match in matches), default=0.0)
+    return float(np.interp(match.likeness, list(_MARGINS), list(_MARGINS.values()))) + 0.05 * distance(
+        match.move
+    )
 
 
 class Masker:
@@ -83,17 +83,21 @@ class Masker:
         return True
 
     def _placed(self, outline: Outline, aspect: float) -> list[Match]:
-        """By the training videos or by way of the last key picture, whichever is surer."""
-        ways = [_home_view(self._thumbnails.tobytes(), self._station, self._hidden, aspect).moves(outline)]
-        if self._key_outline and _best(ways[0]) < _best(self._matches) - _LINK_COST:
+        """By the training videos, and by way of the last key picture. Where the two disagree, both count."""
+        found = _home_view(self._thumbnails.tobytes(), self._station, self._hidden, aspect).moves(outline)
+        if self._key_outline:
             (link,) = searched([self._key_outline], outline, aspect)
-            linked = [
-                Match(link.move @ match.move, min(link.likeness, match.likeness) - _LINK_COST)
-                for match in self._matches
-            ]
-            if link.likeness >= _LEAST_LINK and _best(linked) >= LEAST_LIKENESS:
-                ways.append(linked)
-        return max(ways, key=_best)
+            if link.likeness >= _LEAST_LINK:
+                found += [
+                    Match(link.move @ match.move, min(link.likeness, match.likeness) - _LINK_COST)
+                    for match in self._matches
+                ]
+        distinct: list[Match] = []
+        for match in sorted(found, key=lambda match: -match.likeness):
+            is_new = all(distance(match.move, other.move) > _margin(other) for other in distinct)
+            if is_new and match.likeness >= LEAST_LIKENESS:
+                distinct.append(match)
+        return distinct
 
     def _paint(self, picture: np.ndarray, move: np.ndarray, margin: float) -> None:
         own, (height, width) = self._station, picture.shape[:2]

@@ -6,11 +6,11 @@ from collections import deque
 import cv2
 import numpy as np
 
-from stepmine_ml.camera.freeze_detection import Changes
 from stepmine_ml.camera.pose import Bump, Pose
 from stepmine_ml.camera.registration import Registration
 from stepmine_ml.camera.scene import Scene
 from stepmine_ml.engines.segments import best_path, runs
+from stepmine_ml.light.change import ChangeSignal
 from stepmine_ml.video.container import VideoError
 
 SURVEY_S = 2.0
@@ -110,7 +110,7 @@ class Tracker:
         needed = [0, *(self._gain if pose.is_slight else far for pose in poses[1 : len(likeness)])]
         return likeness - likeness[0] - needed
 
-    def bumps(self, changes: Changes) -> tuple[Bump, ...]:
+    def bumps(self, changes: ChangeSignal) -> tuple[Bump, ...]:
         """Each begins and ends with the greatest of the `changes` near the survey that shows it."""
         scores = np.full((len(self._likeness), len(self._poses)), -1.0)
         for row, likeness in zip(scores, self._likeness, strict=True):

@@ -188,6 +188,8 @@ def test_a_stations_own_settings_hold_for_its_stored_clips_and_the_next_night_ma
     assert answers(camera=PRIVATE) == {200}
     assert_masked([picture for address in addresses[:-1] for picture in served(web, address, tmp_path)])
     assert all(leaks(pictures_of(file)) for file in files)
+    plant.night()
+    assert_masked([picture for file in files for picture in pictures_of(file)])
 
 
 @pytest.mark.parametrize(("release", "name"), [("0.1.0", "plant"), ("0.2.0", "works")])
