@@ -21,6 +21,12 @@ def former_stores(store: Store, today: Layout) -> list[Store]:
     return [other for other in store.of_all_stations() if other.station not in today.stations]
 
 
+def follows(store: Store, camera: CameraSettings, former: Night) -> bool:
+    """Whether a station may have taken over from a former station's night. One that ran beside it did not."""
+    is_other = store.station in former.plant.stations
+    return not is_other and bool(successors(former.plan.settings.camera, camera))
+
+
 def successors(then: CameraSettings, now: CameraSettings) -> dict[str | None, str | None]:
     """For each work place of then, the one that has its part of the picture now. None is the whole picture.
 

@@ -17,7 +17,7 @@ from pydantic import BaseModel
 from stepmine.nightly.planning.cameras import heads_of
 from stepmine.nightly.records import NightlyRecord, Upload
 from stepmine.nightly.store import Night, Store
-from stepmine.nightly.succession import successors
+from stepmine.nightly.succession import follows
 from stepmine.recordings.open_end import OpenEnd
 from stepmine.storage.places import UnreachableError, cause_of, locate
 from stepmine_eventlog.errors import InputError
@@ -115,7 +115,7 @@ class Ledger:
     def _enter(self, night: Night, place: str, camera: CameraSettings, today: date) -> None:
         key, plan = self._store.key_of(night), night.plan
         statuses = self._statuses(key) if plan.scheduled else None
-        if not statuses or (night.store != self._store and not successors(plan.settings.camera, camera)):
+        if not statuses or not (night.store == self._store or follows(self._store, camera, night)):
             return
         lacking = [v for v in plan.new_videos if statuses.sha256(v.name) and (key, v.name) not in self._takes]
         # A claim without a result may be to one of these very videos. If it is not, the video is due anyway.

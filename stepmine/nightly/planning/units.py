@@ -19,6 +19,7 @@ from stepmine.findings.tables import read_written
 from stepmine.nightly.planning.inputs import UNITS, unpack_inputs
 from stepmine.nightly.records import Period
 from stepmine.nightly.store import Night
+from stepmine.nightly.succession import successors
 from stepmine.privacy.columns import lasting_columns, unit_names
 from stepmine.privacy.erasure import UNIT_TIMES, units_without_forgotten
 from stepmine.settings import Settings
@@ -78,10 +79,25 @@ def plan_units(
     for one in (*earlier, night):
         with suppress(InputError):  # its files are damaged, and this may be the run that mends them
             _take_out_of_archive(one)
-            table = updated(table, stored_units(one), settings)
+            table = updated(
+                table, stored_units(one) if one.store == night.store else _renamed(one, settings), settings
+            )
     if (table := updated(table, today, settings)) is not None:
         marks = False if today is None else _keys(table).isin(_keys(today))
         save_units(night, table.assign(**{_IS_EXPORTED: marks}), settings)
+
+
+def _renamed(night: Night, today: Settings) -> pd.DataFrame | None:
+    """The units of a former station's night, as those of the work places that have taken over."""
+    if (table := stored_units(night)) is None:
+        return None
+    renamed = successors(night.plan.settings.camera, today.camera)
+    names = {caseless_key(old): new for old, new in renamed.items() if old and new and old != new}
+    return (
+        table.assign(station=[names.get(caseless_key(name), name) for name in table["station"]])
+        if names
+        else table
+    )
 
 
 def stored_units(night: Night) -> pd.DataFrame | None:

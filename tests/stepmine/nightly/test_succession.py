@@ -7,6 +7,7 @@ import yaml
 
 from stepmine.nightly.models.registry import choose_model, make_current
 from stepmine.nightly.planning.run_options import Form
+from stepmine.nightly.planning.units import stored_units
 from stepmine_eventlog.errors import InputError
 from tests.plant import add_stations, configure, film_shift, verdicts
 from tests.recorder import SPLIT
@@ -48,6 +49,24 @@ def test_only_a_station_in_the_same_part_of_the_picture_takes_over(quick):
         quick.plan(again=first)
     assert verdicts(first.report) == {"a @ packing": "deviates", "a @ press": "deviates"}
     assert quick.plan(Form()).plant.batches == {"other": 1}
+
+
+def test_an_open_case_keeps_its_unit_and_a_neighbour_takes_nothing_over(quick):
+    configure(quick.folder, check={"split": True})
+    quick.film("a", "video 0001")
+    (quick.folder / "other").mkdir()
+    (quick.folder / "units").mkdir()
+    (quick.folder / "units/a.csv").write_text("time,station,serial\n2027-02-01 00:10:00,press,SN-1\n")
+    set_stations(quick, press={}, packing={"videos": "other"})
+    quick.night()
+    set_stations(quick, stamping={}, packing={"videos": "other"})
+    shutil.copy(quick.cameras.path / "a.mp4", quick.folder / "other")
+    night = quick.night()
+    assert night.outcome().stations["packing"].outcome.videos == 1
+    assert verdicts(night.report) == {"a @ stamping": "deviates"}
+    assert ["stamping", "SN-1"] in stored_units(night.at_station("stamping"))[
+        ["station", "serial"]
+    ].values.tolist()
 
 
 def test_a_renamed_station_keeps_its_trend_and_the_model_that_it_went_back_to(quick):
