@@ -24,7 +24,7 @@ logger = logging.getLogger(__name__)
 _QUIET_S = 1.0
 """The files are rewritten once decisions have paused so long, so that drawing delays no verdict."""
 _RETRY_S = 15.0
-_drawing = threading.Lock()
+drawing = threading.Lock()
 """Charts are drawn with settings that all threads share."""
 
 
@@ -119,7 +119,7 @@ class Follower:
 
     def _publish(self, project: Deployment) -> None:
         try:
-            with _drawing:
+            with drawing:
                 with self._lock:
                     now, inputs = self.verdicts(project), self._inputs
                     self._files.acquire()
