@@ -6,6 +6,9 @@ import pandas as pd
 import pytest
 
 import stepmine
+from stepmine.checking.steps import as_aligned
+from stepmine_conformance.results import Move
+from stepmine_eventlog.table import EventLog
 
 DAY = "2026-05-04"
 ORDERS = {
@@ -56,6 +59,7 @@ def test_steps_that_the_times_cannot_order_may_stand_in_any(folder, stepmine):
     assert done.stderr.count('log.csv is read with columns {case_id: "case"') == 1
     (table,) = json.loads((folder / "out/stages/log.json").read_text())["provenance"]["tables"]
     assert table["passed_over"][0]["rows"] == [len(rows) + 2]
+    assert f"row {len(rows) + 2}: a total." in (folder / "out/report.html").read_text()
 
 
 def test_a_length_that_the_times_do_not_show_breaks_no_rule(folder):
@@ -70,3 +74,19 @@ def test_a_length_that_the_times_do_not_show_breaks_no_rule(folder):
     assert cases.set_index("case_id")["verdict"].to_dict() == {
         c: verdict for c, (_, verdict) in LENGTHS.items()
     }
+
+
+def test_an_exports_bad_row_is_listed_in_the_report_and_costs_no_other(folder):
+    (folder / "log.csv").write_text(f"case,step,start,end\n1,a,{DAY} 08:00:01,{DAY} 08:00:50\n")
+    (folder / "r.yaml").write_text("[a]")
+    (folder / "mes.csv").write_text(f"serial,start,end\nS-1,{DAY} 08:00:00,{DAY} 08:01:00\nS-2,,\n")
+    inputs = {"units": folder / "mes.csv", "params": folder / "params.yaml"}
+    result = stepmine.check(folder / "log.csv", folder / "r.yaml", **inputs)
+    assert result.cases["serial"].tolist() == ["S-1"]
+    assert "row 3: this unit has no time yet." in result.write(folder / "out").read_text()
+
+
+def test_the_report_has_tied_steps_in_the_order_of_their_alignment():
+    steps = pd.DataFrame({"case_id": "1", "activity": [*"acb"], "start_s": [0, 5, 5], "end_s": [1, 9, 6]})
+    log = as_aligned(EventLog(steps, ("1",)), {"1": [Move(step, step) for step in "abc"]})
+    assert log.events[["activity", "end_s"]].to_numpy().tolist() == [["a", 1], ["b", 6], ["c", 9]]

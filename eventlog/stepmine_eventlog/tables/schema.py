@@ -148,11 +148,14 @@ class Resolver:
             rows = (
                 used.seconds(self._settings).sort_values(kind="stable").index if used else self._cases.index
             )
-            back = steps_back(rival.seconds(self._settings)[rows], self._cases)
-            than = f'the column "{used.name}"' if used else "that of the rows"
+            seconds = rival.seconds(self._settings)[rows]
+            back = steps_back(seconds, self._cases)
+            if used and not rival.edge:  # Times of day that leave out a change of date give wrong lengths.
+                back |= steps_back(-seconds, self._cases)
+            than = f'the column "{used.name}"' if used else "the order of the rows"
             self._ask(
                 rival.cells[back.index[back]],
-                f'the column "{rival.name}" may hold the steps\' times, and gives another order than {than}.',
+                f'the column "{rival.name}" may hold the steps\' times, and does not agree with {than}.',
                 "Name the right columns in read.columns, as start and end or as time, and their dates as "
                 f'start_date and end_date or as date; or list "{rival.name}" in read.ignore_columns.',
             )

@@ -99,4 +99,6 @@ def _clock_times(schema: TableSchema, rows: pd.Index, faults: RowFaults) -> pd.D
         faults.refuse((cells != "") & ~cells.map(has_time_of_day).astype(bool), cells, _NEEDS_A_CLOCK)
     start, end = read[0].fillna(read[-1]), read[-1].fillna(read[0])
     faults.refuse(end < start, columns[0], "this unit ends before it starts. Correct the times.")
+    complaint = "this unit lasts over a year, so one of its times only stands for none. Empty that cell."
+    faults.refuse(end - start > pd.Timedelta(days=366), columns[0], complaint)
     return pd.DataFrame({"start": start, "end": end})

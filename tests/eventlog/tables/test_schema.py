@@ -65,8 +65,9 @@ def test_the_date_of_a_time_of_day_has_a_like_name_or_is_set_or_asked_for(read):
     columns, right = {"case_id": "Order", "activity": "Text"}, [["Take", 0, 0], ["Put", 32400, 32400]]
     assert times(read(TWO_DAYS.format("ISDD", "ISDZ"), columns=columns | {"start": "ISDZ"})) == right
     text, columns = TWO_DAYS.format("Tag", "Uhr"), columns | {"start": "Uhr"}
-    with pytest.raises(InputError, match=r'"Tag" may hold.*read\.columns.*start_date'):
-        read(text, columns=columns)
+    for doubtful in (text, text.replace("06:00", "22:00")):
+        with pytest.raises(InputError, match=r'"Tag" may hold.*read\.columns.*start_date'):
+            read(doubtful, columns=columns)
     assert times(read(text, columns=columns | {"start_date": "Tag"})) == right
 
 

@@ -88,6 +88,7 @@ def test_a_fault_is_named(units, text, message):
         ("Ann,left,,", "no time yet"),
         ("Ann,left,NULL,NULL", "no time yet"),
         ("Ann,left,2026-03-14 09:00:00,9999-12-31 23:59:59", "still open"),
+        ("Ann,left,2026-03-14 07:00:00,2099-12-31 00:00:00", "lasts over a year"),
         ("Ann,left,2026-10-25 02:10:00,2026-10-25 02:11:00", "the clocks change"),
         ("Ann,left,2026-03-14 09:00:00,2026-03-14 08:59:00", "ends before it starts"),
         ("Ann,left,Ann,2026-03-14 09:00:00", 'the cell under "start" is not a date'),
