@@ -22,6 +22,11 @@ def time_bounds(events: pd.DataFrame) -> np.ndarray:
     return np.stack([np.where(np.isinf(start_blur), -np.inf, start), latest_start, end, end + end_blur])
 
 
+def is_timed_within_day(events: pd.DataFrame) -> pd.Series:
+    """Which steps have more than a bare date. The others would stretch their case back to midnight."""
+    return events.reindex(columns=list(BLURS)).min(axis=1).fillna(0) < 24 * 3600
+
+
 def tied_cases(events: pd.DataFrame) -> set[str]:
     """The cases that have two steps of which the times do not show which started first."""
     earliest, latest = time_bounds(events)[:2]

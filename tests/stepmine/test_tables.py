@@ -7,7 +7,9 @@ import pytest
 
 import stepmine
 from stepmine.checking.steps import as_aligned
+from stepmine.report.times.timing import cycle_times
 from stepmine_conformance.results import Move
+from stepmine_eventlog.read import read_log
 from stepmine_eventlog.table import EventLog
 
 DAY = "2026-05-04"
@@ -90,3 +92,9 @@ def test_the_report_has_tied_steps_in_the_order_of_their_alignment():
     steps = pd.DataFrame({"case_id": "1", "activity": [*"acb"], "start_s": [0, 5, 5], "end_s": [1, 9, 6]})
     log = as_aligned(EventLog(steps, ("1",)), {"1": [Move(step, step) for step in "abc"]})
     assert log.events[["activity", "end_s"]].to_numpy().tolist() == [["a", 1], ["b", 6], ["c", 9]]
+
+
+def test_a_bare_date_does_not_stretch_its_case_back_to_midnight(folder):
+    rows = f"1,a,{DAY} 08:00:07\n1,b,{DAY} 08:01:07\n1,c,{DAY}\n2,a,{DAY}\n2,b,2026-05-05\n"
+    (folder / "log.csv").write_text("case,step,time\n" + rows)
+    assert cycle_times(read_log(folder / "log.csv").events).to_dict() == {"1": 60, "2": 86400}

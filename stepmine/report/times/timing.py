@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from stepmine.findings.cases import Findings
+from stepmine_eventlog.blur import is_timed_within_day
 
 MAX_STEPS = 30
 _ENOUGH = 5
@@ -69,7 +70,9 @@ def checked_steps(findings: Findings) -> pd.DataFrame:
 
 
 def _timed(steps: pd.DataFrame) -> pd.DataFrame:
-    """Steps with both ends; one with a single time lasts no time."""
+    """Steps with both ends; one with a single time lasts no time. A bare date counts only among its like."""
+    if not (exact := is_timed_within_day(steps)).all():
+        steps = steps[exact | ~exact.groupby(steps["case_id"]).transform("any")]
     start, end = steps["start_s"].astype(float), steps["end_s"].astype(float)
     timed = steps[["case_id", "activity"]].assign(start_s=start.fillna(end), end_s=end.fillna(start))
     return timed.dropna(subset="start_s")
