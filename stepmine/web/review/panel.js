@@ -114,9 +114,8 @@ function toggleVideo(item) {
     player.addEventListener("time", () => {
       const [panel, editor] = [player.element.closest(".sequence"), editors.get(item)];
       if (!panel?.isConnected) return player.pause();
-      if (!editor) return showTime(panel, player.time);
-      editor.track.time = player.time;
-      editor.timeline.draw();
+      showTime(panel, player.time);
+      editor?.timeline.draw();
     });
     screening = { item, player };
   }

@@ -31,7 +31,7 @@ export class CaseTrack {
   /** @type {Step | null} */
   selected = null;
   /** @type {number | null} */
-  time = null;
+  #clickedAt = null;
   #item;
   #playerOf;
 
@@ -46,6 +46,10 @@ export class CaseTrack {
 
   get steps() {
     return currentSteps(this.#item);
+  }
+
+  get time() {
+    return this.#playerOf()?.time ?? this.#clickedAt;
   }
 
   get names() {
@@ -68,7 +72,7 @@ export class CaseTrack {
 
   /** @param {number} time */
   seek(time) {
-    this.time = time;
+    this.#clickedAt = time;
     this.#playerOf()?.seek(time);
     showReviews();
   }

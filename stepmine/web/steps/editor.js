@@ -3,7 +3,7 @@
 import { button, element, fill, find, keepingFocus, table, targetOf } from "../dom.js";
 import { clock, parseTime } from "../time.js";
 import { removing, replacing, sameStep, slotsBetween } from "./changes.js";
-import { Timeline } from "./timeline.js";
+import { hueOf, Timeline } from "./timeline.js";
 
 /** @import { Edge, Step } from "./changes.js" */
 /** @import { Track } from "./timeline.js" */
@@ -139,6 +139,7 @@ class Row {
     this.#times.end_s.ariaLabel = `end of step ${number}`;
     this.#add.ariaLabel = this.#add.title = `Add a step after step ${number}`;
     this.#remove.ariaLabel = `Remove step ${number}`;
+    this.element.style.setProperty("--hue", hueOf(this.#editor.track.names, this.step.activity));
     this.element.classList.toggle("selected", isSelected);
   }
 

@@ -26,6 +26,8 @@ import { moving, sameStep } from "./changes.js";
  */
 
 const FIRST_WIDTH_S = 90;
+/** A pointer that moves less than this on a handle has only clicked it. */
+const SLIP_PX = 4;
 const TICKS_S = [0.5, 1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600, 86400];
 
 /**
@@ -54,7 +56,7 @@ export class Timeline {
   element = element("div", {}, this.#overview, this.#lanes);
   /** @type {WeakMap<Element, Step>} */
   #stepOfBlock = new WeakMap();
-  /** @type {{step: Step | null, edge: Edge | null, change?: Change & {made: Step}} | null} */
+  /** @type {{step: Step | null, edge: Edge | null, x: number, change?: Change & {made: Step}} | null} */
   #drag = null;
   #from = 0;
   #width = FIRST_WIDTH_S;
@@ -178,7 +180,7 @@ export class Timeline {
     const target = targetOf(event);
     const step = this.#stepOfBlock.get(target.closest("div") ?? target) ?? null;
     const edge = target.matches("i") ? /** @type {Edge} */ (target.className) : null;
-    this.#drag = { step, edge };
+    this.#drag = { step, edge, x: event.clientX };
     this.#lanes.setPointerCapture(event.pointerId);
     this.#track.select(step);
     if (step && edge) this.#track.seek(step[edge]);
@@ -188,9 +190,10 @@ export class Timeline {
   /** @param {PointerEvent} event */
   #pull(event) {
     if (!this.#drag) return;
-    const { step, edge } = this.#drag;
-    const time = this.#from + shareOf(event, this.#lanes) * this.#width;
-    if (!step || !edge) return this.#track.seek(time);
+    const { step, edge, x, change } = this.#drag;
+    if (!step || !edge) return this.#track.seek(this.#from + shareOf(event, this.#lanes) * this.#width);
+    if (!change && Math.abs(event.clientX - x) < SLIP_PX) return;
+    const time = step[edge] + ((event.clientX - x) / this.#lanes.clientWidth) * this.#width;
     this.#drag.change = moving(this.#track.steps, step, edge, time, this.#track.limits);
     this.#track.seek(this.#drag.change.made[edge]);
   }

@@ -83,6 +83,13 @@ def test_an_address_that_names_nothing_says_so(long_list, visit, address):
     assert not any(word in page.locator("#cases").inner_text() for word in ("undefined", "null", "NaN"))
 
 
+def test_a_case_that_the_filter_leaves_out_is_named(long_list, visit):
+    page = visit(long_list, "#verdict=deviates&case=1")
+    expect(page.locator("#matching")).to_contain_text("The case 1 does not fit this filter.")
+    page.locator("#matching").get_by_role("link", name="1", exact=True).click()
+    expect(page.locator(".case[open] .name")).to_have_text(["1"])
+
+
 def test_rows_show_the_finding_that_was_asked_for_and_an_exact_name_comes_first(long_list, visit):
     page = visit(long_list, "#kind=missing&step=e")
     assert {text.partition(" (")[0] for text in page.locator(".what").all_inner_texts()} == {"e was skipped"}

@@ -1,6 +1,7 @@
 """Reviewing on a report that is opened from disk, in a real browser."""
 
 import csv
+import json
 from dataclasses import replace
 
 import pytest
@@ -8,6 +9,7 @@ import yaml
 from playwright.sync_api import expect
 
 from stepmine.api.stages import Chain
+from stepmine.reviews.entries import Entry
 from stepmine.reviews.files import read_entries
 from stepmine.reviews.labels import watched_labels
 from stepmine.settings import Settings
@@ -152,6 +154,55 @@ def test_a_time_that_is_refused_blocks_the_save_and_a_step_can_move_past_its_end
     labels = watched_labels([save(page, tmp_path)], job.settings.read)
     assert labels["activity"].tolist() == [*"abcdef", "ignore"]
     assert labels.loc[0, ["start_s", "end_s"]].tolist() == [2, 6.5]
+
+
+def test_only_what_was_meant_is_recorded(night, visit, tmp_path):
+    page = visit(night[0].out / "report.html", "#case=skips+c")
+    count, rows = page.locator("#save-count"), page.locator(".editor tbody tr")
+    page.get_by_role("button", name="Confirm").dblclick()
+    press(page, "Confirm")
+    press(page, "Correct the steps")
+    page.get_by_label("Add a step after step 1").click()
+    press(page, "Apply")
+    expect(page.locator(".draft .problem")).to_contain_text("Give the step a name")
+    page.keyboard.press("Escape")
+    page.get_by_label("Name of step 2").press("ArrowDown")
+    page.get_by_label("Fully reviewed").click()
+    expect(count).to_contain_text("not recorded")
+    page.keyboard.press("Escape")
+    page.locator(".span .end_s").first.click()
+    expect(count).to_have_text("1 change not saved yet.")
+
+    page.get_by_label("Remove step 1").dblclick()
+    expect(rows).to_have_count(4)
+    page.get_by_label("Fully reviewed").check()
+    edits = page.get_by_label("Edits of this case").locator("li")
+    expect(edits.first).to_contain_text("first take back the later ones")
+    page.get_by_label("Fully reviewed").uncheck()
+    edits.get_by_role("button").click()
+    expect(rows).to_have_count(5)
+
+    handle = page.locator(".span .end_s").last
+    handle.hover()
+    page.mouse.down()
+    page.mouse.move(handle.bounding_box()["x"] - 20, handle.bounding_box()["y"])
+    page.mouse.up()
+    confirmed, dragged = saved_entries(save(page, tmp_path))
+    assert (confirmed.kind, [step.activity for step in dragged.steps]) == ("confirm", ["f"])
+    assert dragged.steps[0].end_s < dragged.end_s
+
+
+def test_an_entry_that_an_earlier_page_left_waiting_is_saved(night, visit, tmp_path):
+    job, findings = night
+    (video,) = (r.video for r in findings.manifest.recordings if r.name == "does x")
+    (found,) = (vars(case.deviations[0]) for case in findings.cases if case.case_id == "does x")
+    entry = Entry(kind="dismiss", video=video.address, sha256=video.sha256, finding=found)
+    kept = json.dumps({"entry": entry.model_dump(mode="json", exclude_none=True), "saved": False})
+    page = visit(job.out / "report.html")
+    page.evaluate("([id, kept]) => localStorage.setItem(`stepmine-entry-1-${id}`, kept)", [entry.id, kept])
+    page.reload()
+    expect(page.locator("#save-count")).to_have_text("1 change not saved yet.")
+    assert recheck(job, save(page, tmp_path))["does x"] == ["conforms"]
 
 
 @pytest.mark.parametrize("order", [(0, 1), (1, 0)])

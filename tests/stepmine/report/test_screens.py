@@ -61,13 +61,15 @@ def text_of(sheets):
 
 
 def test_print_has_each_flagged_case_with_findings_still_and_timeline(report, visit):
-    page = visit(report, "#case=")
+    page = visit(report, "#case=skips+c")
+    page.get_by_role("button", name="Confirm").click()
     page.emulate_media(color_scheme="dark")
     page.wait_for_load_state("networkidle")
     sheets = printed(page)
     cases = text_of(sheets).partition("ProcessThereference")[0].partition("Cases")[2]
     for words in ("skipsc", "cwasskipped", "doesx", "xmayhavebeenanextrastep", "Thefileisempty"):
         assert words in cases
+    assert "Confirmed:cwasskipped" in cases
     assert cases.count("ExpectedSeen") == 2
     assert not any(control in cases for control in ("Dismiss", "Mostpressing", "Comparewith", "alsogood"))
     assert "Madeby" in text_of(sheets)
@@ -107,6 +109,9 @@ def test_on_a_phone_all_fits_and_can_be_read(report, long_report, visit):
         assert picture.bounding_box()["width"] == pytest.approx(float(picture.get_attribute("width")), abs=1)
     name, median = (page.locator(".boxes p").first.locator(part).bounding_box() for part in ("span", "small"))
     assert name["x"] + name["width"] < median["x"]
+    page.get_by_role("button", name="Correct the steps").click()
+    assert page.get_by_label("Name of step 1", exact=True).bounding_box()["width"] > 280
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 
 @pytest.mark.parametrize(("scheme", "width", "beside"), [("light", 1200, ""), ("dark", 360, "skips+c")])
@@ -115,6 +120,7 @@ def test_axe_finds_no_fault(report, visit, scheme, width, beside):
     page.set_viewport_size({"width": width, "height": 800})
     page.emulate_media(color_scheme=scheme)
     page.evaluate(OPEN_ALL)
+    page.get_by_role("button", name="Correct the steps").last.click()
     ground = page.evaluate("getComputedStyle(document.body).backgroundColor.match(/\\d+/)[0]")
     assert (int(ground) < 50) == (scheme == "dark")
     results = Axe().run(page, options={"preload": False})

@@ -35,7 +35,7 @@ def test_a_video_is_labelled_by_keys_corrected_by_dragging_and_undone(serving, v
     page.mouse.move(lanes["x"] + lanes["width"] / 5, edge.bounding_box()["y"], steps=3)
     page.mouse.up()
     (_, _, end_s), (_, start_s, _), *_ = saved_rows(page, to_label)
-    assert 3.95 < end_s == start_s < 4.05
+    assert 4 < end_s == start_s < 4.2
     press(page, "Delete")
     assert len(saved_rows(page, to_label)) == 4
     press(page, "z", "z")
@@ -76,6 +76,46 @@ def test_two_people_and_a_killed_server_lose_nothing(serving, visit, to_label):
     expect(bo.locator(".span")).to_have_text(["Fetch", "Fit", "Fetch", "Fit"])
     expect(bo.locator("#saved")).to_have_text("Not saved")
     assert saved_rows(ann, to_label)[:5] == wanted
+
+
+def test_labels_outlast_another_tabs_pen_and_an_unreadable_file(serving, visit, to_label):
+    (to_label / "reference.yaml").write_text("{name: Two, steps: [Fetch, Fit]}")
+    server, file = serving(to_label), to_label / "data/labels.csv"
+    ann = open_video(visit(server.url), server.root, "a")
+    bo = open_video(visit(server.url, has_touch=True, is_mobile=True), server.root, "a")
+    press(ann, "1", *["ArrowRight"] * 3)
+    expect(bo.locator(".span")).to_have_attribute("title", "Fetch, 0:00.00 to 0:06.00")
+    go_to(bo, 2)
+    bo.get_by_role("button", name="Fit").tap()
+    press(bo, "ArrowRight")
+    bo.get_by_role("button", name="Stop").tap()
+    expect(ann.locator(".span")).to_have_text(["Fetch", "Fit", "Fetch"])
+    press(ann, "Escape")
+    assert saved_rows(ann, to_label)[:3] == [("Fetch", 0, 2), ("Fit", 2, 4), ("Fetch", 4, 6)]
+
+    bo.locator(".span").last.tap()
+    assert bo.locator(".selected .end_s").bounding_box()["width"] >= 24
+    bo.get_by_label("Remove step 3").tap()
+    press(bo, " ")
+    bo.get_by_label("Name a new step").tap()
+    expect(bo.get_by_role("button", name="Play")).to_be_visible()
+    assert saved_rows(bo, to_label)[:2] == [("Fetch", 0, 2), ("Fit", 2, 4)]
+
+    # A key begins a step at the playhead, though a far one is selected. It waits for a readable file.
+    expect(ann.locator(".span")).to_have_count(2)
+    ann.locator(".span").first.click()
+    go_to(ann, 10)
+    readable = file.read_bytes()
+    file.write_text("video,activity,start_s,end_s\na.mp4,Fetch,soon,2\n")
+    press(ann, "2", "ArrowRight", "Escape")
+    expect(ann.locator("#saved")).to_have_text("Not saved yet")
+    ann.on("dialog", lambda dialog: dialog.accept())
+    ann.get_by_role("link", name="Nights").click()
+    expect(ann.get_by_role("alert")).to_contain_text("Some labels of “a” are not saved")
+    file.write_bytes(readable)
+    expect(ann.get_by_role("alert")).to_have_count(0)
+    steps = [row for row in saved_rows(bo, to_label) if row[0] != "ignore"]
+    assert steps == [("Fetch", 0, 2), ("Fit", 2, 4), ("Fit", 10, 12)]
 
 
 def test_a_suggestion_is_no_label_until_it_is_accepted(serving, visit, to_label):

@@ -31,6 +31,12 @@ def test_two_people_review_at_once_and_a_killed_server_loses_nothing(checked, se
         expect(line(page, "short").locator(".reviewed")).to_have_text("Reviewed by Ana")
         expect(line(page, "long").locator(".reviewed")).to_have_text("Reviewed by Ben")
         expect(page.locator("h1")).to_have_text("1 of 3 cases deviates")
+        expect(page.locator("#process .chip")).to_have_count(1)
+    ana.locator("#process .chip").click()
+    expect(ana.locator(".case .name")).to_have_text(["long"])
+    ana.get_by_role("button", name="Confirm", exact=True).click()
+    expect(line(ben, "long").locator(".reviewed")).to_have_text("Reviewed by Ben, Ana")
+    ana.go_back()
     assert verdicts(locate(folder / "report")) == {
         "good": "conforms",
         "short": "conforms",
@@ -49,6 +55,19 @@ def test_two_people_review_at_once_and_a_killed_server_loses_nothing(checked, se
     expect(ana.locator(".said li:not(.void)").last).to_contain_text("From 0:00.0 to 0:0")
     expect(ana.get_by_label("end of step 1")).to_have_value("0:03.00")
     expect(ana.locator(".player[data-shown]")).to_be_visible()
+
+    # Ben's page has not heard of Ana's edit when he says that the steps are right.
+    ben.route("**/api/reviews/*tag=*", lambda route: route.abort())
+    ana.goto(f"{server.root}/report/report.html#case=long")
+    ana.get_by_role("button", name="Correct the steps").click()
+    with ana.expect_response(lambda answer: answer.request.method == "POST"):
+        ana.get_by_label("Remove step 1").click()
+    ben.get_by_label("Fully reviewed").click()
+    expect(ben.locator("#save-count")).to_contain_text("Not saved: Ana has just reviewed the steps")
+    ben.unroute("**/api/reviews/*tag=*")
+    expect(ben.locator(".finding")).to_have_count(2)
+    ana.get_by_label("Edits of this case").get_by_role("button").click()
+    expect(ben.locator(".finding")).to_have_count(1)
 
     # Ben's first entry is saved but has reached no file; his second meets no server.
     with ben.expect_response(lambda answer: answer.request.method == "POST"):
