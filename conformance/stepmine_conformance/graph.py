@@ -14,7 +14,8 @@ Places = tuple[str, ...]
 def graph_of(net: Net) -> nx.DiGraph:
     """A node for each step, and an edge wherever places and silent moves alone join two.
 
-    The graph's `first` and `last` attributes list the steps that can open and close a case.
+    The graph's `first` and `last` attributes list the steps that can open and close a case. A step's
+    `rounds` lists the counts of the blocks that repeat it.
     """
     silent = nx.DiGraph()
     silent.add_nodes_from(net.places)
@@ -31,6 +32,8 @@ def graph_of(net: Net) -> nx.DiGraph:
         last=_next_to(net.final, [(t.label, t.outputs, t.inputs) for t in net.transitions]),
     )
     graph.add_nodes_from(net.steps)
+    for step, count in net.counts:
+        graph.add_node(step, rounds=[*graph.nodes.get(step, {}).get("rounds", ()), count])
     for transition in net.transitions:
         if transition.label is not None:
             places = set(transition.outputs).union(*(nx.descendants(silent, p) for p in transition.outputs))

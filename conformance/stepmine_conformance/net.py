@@ -73,6 +73,8 @@ class Net:
     time_rules: tuple[TimeRule, ...] = ()
     """Those that hold wherever their steps stand. The transitions have those of one place."""
     rounds: tuple[Rounds, ...] = ()
+    counts: tuple[tuple[str, str], ...] = field(default=(), compare=False)
+    """For pictures: each step of a block with `times`, and that count in words, such as "2 to 5"."""
     files: tuple[Path, ...] = field(default=(), compare=False)
     """The file that it was read from, and then the model that this file names."""
     place_names: Mapping[str, str] = field(default_factory=dict, compare=False)

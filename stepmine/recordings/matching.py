@@ -18,7 +18,7 @@ _FULL_PATH = re.compile(r"[/\\]|[A-Za-z]:[/\\]|\w+://")
 
 def _parts(name: str) -> list[str]:
     """From the file upwards, as far as the folders are known, and without the ending."""
-    file, *folders = re.split(r"[/\\]+", tidy(name))[::-1]
+    file, *folders = [part.strip() for part in re.split(r"[/\\]+", tidy(name))[::-1]]
     known = folders[: [*folders, ".."].index("..")]
     stem = PurePosixPath(file).stem if has_video_ending(file) else file
     return [stem, *(folder for folder in known if folder not in ("", "."))]

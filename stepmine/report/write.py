@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from stepmine.findings.cases import Findings
+from stepmine.privacy.expiry import remove_expired
 from stepmine.report.cases.page_data import case_data
 from stepmine.report.cases.typical import typical_cases
 from stepmine.report.clips.selection import (
@@ -50,7 +51,10 @@ def write_report(
     recent = trend.recent_nights(nights)
     earlier = {history / night.report for night in known if history and night.report}
     for folder in earlier:
-        remove_old_clips(folder / CLIPS, settings.report.keep_days)
+        if folder.resolve() == out.resolve():  # its names are about to be written anew
+            remove_old_clips(folder / CLIPS, settings.report.keep_days)
+        else:
+            remove_expired(folder, settings)
     typical = typical_cases(findings)
     planned = plan_clips(findings, typical, settings, run)
     clips = write_clips(planned, out) if kept_clips is None else only_kept(planned, kept_clips)

@@ -7,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
-from pathlib import PurePosixPath
 from typing import Literal
 
 from stepmine.reviews.entries import Entry, merged
@@ -59,12 +58,16 @@ def read_entries(place: Location, about: Collection[str] | None = None) -> Saved
     entries: list[Entry] = []
     sources: dict[str, Location] = {}
     others, faults = [], []
-    for file in [one] if (one := place.stat()) else filter(_is_visible, place.files()):
-        named = _OF_ONE_VIDEO.fullmatch(file.location.name)
+    files = [one] if (one := place.stat()) else [file for file in place.files() if _is_visible(file)]
+    parsed = _parsed_in(place)
+    for changed in parsed.keys() - files:
+        parsed.pop(changed, None)
+    for file in files:
+        named = _OF_ONE_VIDEO.fullmatch(file.relative.rpartition("/")[2])
         if named and keys is not None and named[1] not in keys:
             continue
         try:
-            found = _entries_in(file)
+            found = parsed[file] = parsed[file] if file in parsed else _entries_in(file)
         except (StepmineError, OSError) as error:
             faults.append(str(error))
             continue
@@ -82,10 +85,15 @@ def _key(sha256: str) -> str:
 
 
 def _is_visible(file: StoredFile) -> bool:
-    return not any(part.startswith((".", "~$")) for part in PurePosixPath(file.relative).parts)
+    return not any(part.startswith((".", "~$")) for part in file.relative.split("/"))
 
 
-@lru_cache(maxsize=20_000)
+@lru_cache(maxsize=32)
+def _parsed_in(place: Location) -> dict[StoredFile, tuple[Entry, ...] | None]:
+    """What was read from a place before, so that a large folder costs only its new files."""
+    return {}
+
+
 def _entries_in(file: StoredFile) -> tuple[Entry, ...] | None:
     """None for a file of another kind. People rename saves, so the content decides."""
     if not file.relative.lower().endswith(".json"):

@@ -1,6 +1,7 @@
 """Puts the app together."""
 
 from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
@@ -33,7 +34,7 @@ def create_app(host: Host) -> FastAPI:
     app = FastAPI(openapi_url=None)
     app.state.host = host
     app.add_middleware(Guard, host=host)
-    for kind in (HTTPException, StepmineError, OSError):
+    for kind in (HTTPException, RequestValidationError, StepmineError, OSError):
         app.add_exception_handler(kind, _explain)
     app.mount("/static", StaticFiles(directory=WEB))
     for router in ROUTERS:
@@ -44,6 +45,9 @@ def create_app(host: Host) -> FastAPI:
 def _explain(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         return refusal(request, error.status_code, error.detail)
+    if isinstance(error, RequestValidationError):
+        first = error.errors()[0]
+        return refusal(request, 422, f"{' > '.join(map(str, first['loc']))}: {first['msg']}.")
     if isinstance(error, OSError):
         return refusal(
             request, 500, f"{error.filename}: {error.strerror}. Check the path and its permissions."

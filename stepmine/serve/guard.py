@@ -3,12 +3,15 @@
 from urllib.parse import urlsplit
 
 from fastapi import HTTPException, Request
+from pydantic_core import from_json
 from starlette.datastructures import MutableHeaders
+from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from stepmine.serve.host import Host, UnknownVisitorError, Visitor
 from stepmine.serve.pages import refusal, sign_in_page
 
+MOST_BYTES = 16_000_000
 _READING = ("GET", "HEAD")
 _HEADERS = {
     # No picture stays in a browser's cache past `report.keep_days`.
@@ -31,9 +34,11 @@ class Guard:
             if scope["type"] == "lifespan":
                 await self._app(scope, receive, send)
             return
-        request, answer, headers = Request(scope), self._app, dict(_HEADERS)
+        request, answer, headers = Request(scope, receive), self._app, dict(_HEADERS)
         try:
             request.state.visitor = await self._admit(request)
+            if request.method not in _READING:
+                receive = await _with_sound_body(request)
             if cookie := self._host.cookie(request):
                 headers["Set-Cookie"] = cookie
         except UnknownVisitorError as error:
@@ -56,6 +61,28 @@ class Guard:
             if not visitor.may_change:
                 raise HTTPException(403, "You may look but not change: that needs the right to edit the DAG.")
         return visitor
+
+
+async def _with_sound_body(request: Request) -> Receive:
+    """Read the body, which has to be small and to hold only real numbers and text, and give it out again."""
+    too_large = HTTPException(413, f"A request may have at most {MOST_BYTES // 10**6} MB. Send it in parts.")
+    if int(request.headers.get("content-length", 0)) > MOST_BYTES:
+        raise too_large
+    body = bytearray()
+    try:
+        async for chunk in request.stream():
+            body += chunk
+            if len(body) > MOST_BYTES:
+                raise too_large
+        from_json(body or b"null", allow_inf_nan=False)
+    except (ValueError, ClientDisconnect) as error:
+        raise HTTPException(422, f"The request is not valid JSON: {error}.") from None
+    waiting = [{"type": "http.request", "body": bytes(body)}]
+
+    async def receive() -> Message:
+        return waiting.pop() if waiting else await request.receive()
+
+    return receive
 
 
 def _is_from_another_site(request: Request) -> bool:

@@ -14,10 +14,10 @@ from stepmine.nightly.deployment import Deployment
 from stepmine.project.pipeline import TEMPLATES
 from stepmine.serve.labelling.reading import read_label_file
 from stepmine.serve.pages import page
+from stepmine.serve.rewriting import rewrite
 from stepmine.serve.visit import Station
 from stepmine.serve.work import work_of
 from stepmine_eventlog.errors import InputError
-from stepmine_eventlog.files.atomic import whole_file
 from stepmine_eventlog.settings import ReadSettings
 from stepmine_eventlog.table import IGNORE
 from stepmine_eventlog.write import write_table
@@ -92,8 +92,7 @@ def save(project: Station, change: Change) -> Drawing:
             raise HTTPException(
                 409, "The reference has changed meanwhile. Copy your text, and reload the page."
             )
-        with whole_file(path) as file:
-            file.write_bytes(content)
+        rewrite(path, content)
     return drawn
 
 

@@ -19,7 +19,14 @@ def net_of_blocks(steps: object, name: str, syntax: Syntax) -> Net:
     """The net of what a reference has under `steps`."""
     builder = _BlockBuilder(syntax)
     builder.add(steps, "start", "end", "steps")
-    net = Net(name, tuple(builder.transitions), ("start",), ("end",), rounds=tuple(builder.rounds))
+    net = Net(
+        name,
+        tuple(builder.transitions),
+        ("start",),
+        ("end",),
+        rounds=tuple(builder.rounds),
+        counts=tuple(builder.counts.values()),
+    )
     # One of the copies of a wait that is repeated may lack a neighbour, as after the last round.
     for where, copies in builder.waits.items():
         if not any(all(net.steps_around(wait)) for wait in copies):
@@ -34,6 +41,7 @@ class _BlockBuilder:
         self.syntax = syntax
         self.transitions: list[Transition] = []
         self.rounds: dict[Rounds, None] = {}
+        self.counts: dict[tuple[str, str], tuple[str, str]] = {}
         self.waits: dict[str, list[Transition]] = {}
         self._places = (f"p{number}" for number in count(1))
 
@@ -108,9 +116,15 @@ class _BlockBuilder:
                 lead_on(previous, start)
             else:
                 self._join([entry], [start])
+            body = len(self.transitions)
             self.add(node["repeat"], start, end, f"{where} > repeat")
             if round_ >= least:
                 self._join([end], [exit_])
+        if "times" in node:
+            words = (
+                f"{least} or more" if most is None else f"{least} to {most}" if least < most else str(most)
+            )
+            self.counts |= {(where, t.label): (t.label, words) for t in self.transitions[body:] if t.label}
         if most is None:
             lead_on(end, start)
         if (most or least) > 1:

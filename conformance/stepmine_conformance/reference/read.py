@@ -6,9 +6,10 @@ from pathlib import Path
 from stepmine_conformance.net import MAX_TRANSITIONS, Net, Rounds, TimeRule
 from stepmine_conformance.reference.blocks import net_from_document
 from stepmine_conformance.reference.pnml import read_pnml
+from stepmine_conformance.reference.slips import refuse_slips
 from stepmine_conformance.reference.soundness import check_soundness
 from stepmine_eventlog.errors import InputError, LimitError
-from stepmine_eventlog.files.documents import read_xml, read_yaml
+from stepmine_eventlog.files.documents import read_xml, read_yaml, read_yaml_nodes
 from stepmine_eventlog.names import step_key, tidy
 
 _YAML = (".yaml", ".yml")
@@ -36,6 +37,7 @@ def read_model(path: Path) -> Net:
             )
         return _read_drawn(model)
 
+    refuse_slips(read_yaml_nodes(path), path)
     net = net_from_document(read_yaml(path, as_text=True), path, named_model)
     return respell(replace(net, files=(path, *net.files)), ())
 
@@ -62,6 +64,7 @@ def respell(net: Net, names: tuple[str, ...]) -> Net:
             for span, step, after in net.time_rules
         ),
         rounds=tuple(Rounds(*map(all_spelled, rounds)) for rounds in net.rounds),
+        counts=tuple((spelled(step), count) for step, count in net.counts),
     )
 
 

@@ -119,6 +119,7 @@ def _box(node: Hashable, facts: dict[str, Any]) -> _Box:
         return _Box(node[0], [node[0]], None, "mark", 52, 24)
     name = str(node)
     lines = textwrap.wrap(name, 24, max_lines=4, placeholder=" …") or [name]
+    lines += [f"({rounds} {'round' if rounds == '1' else 'rounds'})" for rounds in facts.get("rounds", ())]
     count = facts.get("count")
     width = max(56, *map(_text_width, lines)) + 22
     height = _LINE_HEIGHT * (len(lines) + (count is not None)) + 12

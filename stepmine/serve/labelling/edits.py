@@ -65,6 +65,13 @@ class Edit(BaseModel, frozen=True):
             raise ValueError("a step needs a name")
         return self
 
+    @property
+    def spellings(self) -> dict[str, str]:
+        """By `step_key`, the new spelling of each step of which the edit changes only that."""
+        before = {span.key: span.activity for span in self.remove}
+        respelled = (span for span in self.add if before.get(span.key, span.activity) != span.activity)
+        return {step_key(span.activity): span.activity for span in respelled}
+
     def applied_to(self, labels: Labels) -> Labels:
         there = {span.key for span in labels.spans}
         gone = {span.key for span in self.remove}

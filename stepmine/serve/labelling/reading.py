@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from stepmine.nightly.deployment import Deployment
 from stepmine.recordings.matching import Matcher, at_station
 from stepmine.recordings.recording import Recording, recordings_of
-from stepmine.recordings.videos import is_video, name_videos
+from stepmine.recordings.videos import Video, is_video, name_videos
 from stepmine.serve.labelling.edits import Labels, LabelSpan, without
 from stepmine.serve.labelling.typed import TypedTable
 from stepmine.training.labelling import load_labels
@@ -38,7 +38,7 @@ class LabelFile:
     rows: dict[str, list[LabelRow]]
     """By recording, for those that have any."""
     strays: dict[str, list[LabelRow]]
-    """By the video's name as typed, the rows that fit no recording."""
+    """By the video's name as typed, the rows that fit no recording, or several."""
 
     def labels(self, name: str) -> Labels | None:
         """None for a recording that nobody has begun."""
@@ -57,6 +57,14 @@ class LabelFile:
         """Each labelled step's name, as often as it is labelled, in the file's order."""
         rows = sorted((row for rows in self.rows.values() for row in rows), key=lambda row: row.number)
         return [row.span.activity for row in rows if row.span.activity != IGNORE]
+
+
+class _Lenient(Matcher):
+    """A name that fits several videos costs only its own rows."""
+
+    def find(self, typed: str, sha256: str = "") -> Video | None:
+        found = self.fitting(typed, sha256)
+        return found[0] if len(found) == 1 else None
 
 
 def recordings_to_label(project: Deployment) -> tuple[Recording, ...]:
@@ -82,7 +90,9 @@ def _parse(content: bytes, path: Path, recordings: tuple[Recording, ...], read: 
         (copy := Path(folder, path.name)).write_bytes(content)
         try:
             table = TypedTable(copy, settings)
-            found = load_labels([copy], Matcher(recording.video for recording in recordings), settings)
+            found = load_labels(
+                [copy], _Lenient(recording.video for recording in recordings), settings, quiet=True
+            )
         except InputError as error:
             raise InputError(str(error).replace(str(copy), str(path))) from None
     of_video = defaultdict(list)

@@ -3,15 +3,17 @@
 from typing import Annotated, Any
 from urllib.parse import urlencode
 
-from fastapi import APIRouter, Depends, HTTPException, Request
+from fastapi import APIRouter, Body, Depends, HTTPException, Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 
 from stepmine.pictures.opening import length_of
 from stepmine.recordings.recording import Recording
+from stepmine.serve.labelling.backup import lost_labels
 from stepmine.serve.labelling.edits import ChangedMeanwhileError, Edit, Labels
+from stepmine.serve.labelling.keys import StepKeys
 from stepmine.serve.labelling.progress import ENOUGH_TO_SUGGEST, Progress
 from stepmine.serve.labelling.reading import VIDEOS, read_label_file, recordings_to_label
-from stepmine.serve.labelling.saving import save, untouched
+from stepmine.serve.labelling.saving import save, settle_lost, untouched
 from stepmine.serve.pages import page
 from stepmine.serve.playing.checked import training_footage
 from stepmine.serve.playing.pictures import Footage
@@ -41,7 +43,9 @@ router.include_router(player_router("/api/labels/play", _footage))
 @router.get("/label")
 def videos(request: Request, project: Station) -> HTMLResponse:
     places = {"folder": project.folder / VIDEOS, "to_check": project.settings.airflow.videos}
-    return page(request, "videos.html", progress=Progress(project), enough=ENOUGH_TO_SUGGEST, **places)
+    progress = Progress(project)
+    lost = lost_labels(project, progress.file)
+    return page(request, "videos.html", progress=progress, lost=lost, enough=ENOUGH_TO_SUGGEST, **places)
 
 
 @router.get("/label/next")
@@ -59,13 +63,13 @@ def video(request: Request, project: Station, recording: Chosen) -> HTMLResponse
     found = progress.suggestions.of(recording)
     given: dict[str, Any] = {
         "name": recording.name,
-        "steps": [step.name for step in progress.steps],
+        "steps": StepKeys.read(project).given_to([step.name for step in progress.steps]).steps,
         "suggested": [step.model_dump() for step in found.steps] if found else [],
         "suspects": [one.model_dump() for one in progress.suspects[recording.name]],
         "mayChange": request.state.visitor.may_change,
     }
     people = sorted({row.person for rows in progress.file.rows.values() for row in rows} - {""})
-    return page(request, "video.html", given=given, people=people)
+    return page(request, "video.html", given=given, lost=lost_labels(project, progress.file), people=people)
 
 
 @router.get("/api/labels")
@@ -79,6 +83,12 @@ def change(project: Station, recording: Chosen, edit: Edit) -> Labels:
         return save(project, recording, edit, _length_s(recording))
     except ChangedMeanwhileError as error:
         raise HTTPException(409, str(error)) from None
+
+
+@router.post("/api/labels/lost", status_code=204)
+def answer_offer(project: Station, restore: Annotated[bool, Body(embed=True)]) -> None:
+    for recording in lost_labels(project, read_label_file(project)):
+        settle_lost(project, recording, restore, _length_s(recording))
 
 
 def _length_s(recording: Recording) -> float:

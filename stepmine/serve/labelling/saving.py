@@ -1,18 +1,30 @@
 """Writes an edit into the project's label file, and changes no row that the edit is not about."""
 
-import os
 from itertools import chain
+from pathlib import PurePath
 
 from filelock import FileLock
 
 from stepmine.nightly.deployment import Deployment
+from stepmine.recordings.matching import Matcher
 from stepmine.recordings.recording import Recording
+from stepmine.serve.labelling.backup import LabelBackup
 from stepmine.serve.labelling.edits import Edit, Labels, LabelSpan
-from stepmine.serve.labelling.reading import LABELS, UNLABELLED, LabelFile, LabelRow, parse, read_label_file
+from stepmine.serve.labelling.keys import remember_keys
+from stepmine.serve.labelling.reading import (
+    LABELS,
+    UNLABELLED,
+    VIDEOS,
+    LabelFile,
+    LabelRow,
+    parse,
+    read_label_file,
+)
+from stepmine.serve.rewriting import rewrite
 from stepmine.serve.work import work_of
 from stepmine_eventlog.errors import InputError
-from stepmine_eventlog.files.atomic import whole_file
 from stepmine_eventlog.labels import SLACK_S
+from stepmine_eventlog.names import step_key
 from stepmine_eventlog.table import IGNORE
 
 
@@ -29,11 +41,11 @@ def save(project: Deployment, recording: Recording, edit: Edit, duration_s: floa
         file = read_label_file(project)
         before = file.labels(recording.name) or untouched(duration_s)
         labels = edit.applied_to(before)
-        if labels == before:
+        if labels == before and not edit.spellings:
             return labels
         wanted = None if labels == untouched(duration_s) else labels
         try:
-            content = _RowWriter(file, recording, project).content(wanted)
+            content = _RowWriter(file, recording, project, edit.spellings).content(wanted)
         except UnicodeEncodeError as error:
             raise InputError(
                 f'{path}: its encoding cannot hold "{error.object[error.start]}". '
@@ -45,11 +57,21 @@ def save(project: Deployment, recording: Recording, edit: Edit, duration_s: floa
                 f"{path}: with this label the table would be read differently, so it is left as it was. "
                 "Give it the columns video, activity, start_s and end_s, with one row a step."
             )
-        with whole_file(path) as draft, draft.open("wb") as out:
-            out.write(content)
-            out.flush()
-            os.fsync(out.fileno())
+        rewrite(path, content)
+        LabelBackup.read(project, recording).after(edit).write(project, recording)
+        for version in (file, written):
+            remember_keys(project, version)
         return written.labels(recording.name) or labels
+
+
+def settle_lost(project: Deployment, recording: Recording, restore: bool, duration_s: float) -> None:
+    """Bring back the labels that another program has removed from the file, or give them up."""
+    backup = LabelBackup.read(project, recording)
+    edit = backup.restoring(read_label_file(project).labels(recording.name))
+    if restore:
+        save(project, recording, edit, duration_s)
+    else:
+        LabelBackup(spans=[span for span in backup.spans if span not in edit.add]).write(project, recording)
 
 
 def _meaning(file: LabelFile, changed: dict[str, Labels | None] | None = None) -> object:
@@ -58,11 +80,21 @@ def _meaning(file: LabelFile, changed: dict[str, Labels | None] | None = None) -
     return ours, {name: [row.span.key for row in rows] for name, rows in file.strays.items()}
 
 
+def _name_in_rows(recording: Recording, file: LabelFile, project: Deployment) -> str:
+    """The video's path below the videos' folder, with that folder's name if it would else fit several."""
+    path = PurePath(recording.video.address).relative_to(str(project.locate(VIDEOS))).as_posix()
+    is_clear = len(Matcher(other.video for other in file.recordings).fitting(path)) == 1
+    return path if is_clear else f"{PurePath(VIDEOS).name}/{path}"
+
+
 class _RowWriter:
     """Lays one recording's rows out under the table's own columns, and adds those that it lacks."""
 
-    def __init__(self, file: LabelFile, recording: Recording, project: Deployment) -> None:
-        self._table, self._recording = file.table, recording
+    def __init__(
+        self, file: LabelFile, recording: Recording, project: Deployment, spellings: dict[str, str]
+    ) -> None:
+        self._table, self._recording, self._spellings = file.table, recording, spellings
+        self._name = _name_in_rows(recording, file, project)
         self._header = list(file.table.header)
         self._old = file.rows.get(recording.name, [])
         self._every = list(chain(*file.rows.values(), *file.strays.values()))
@@ -80,7 +112,8 @@ class _RowWriter:
 
     def content(self, labels: Labels | None) -> bytes:
         rows = self._rows(labels) if labels else []
-        changed = {row.number: self._with_seconds(row) for row in self._every if not self._in_seconds}
+        updated = {row.number: self._updated(row) for row in self._every}
+        changed = {number: cells for number, cells in updated.items() if cells != self._table.cells(number)}
         width = len(self._header)
         replaced = {number: self._table.line(cells, width) for number, cells in changed.items()}
         replaced |= {row.number: "" for row in self._old}
@@ -100,7 +133,7 @@ class _RowWriter:
         rows: list[str | dict[int, str]] = []
         for span, is_unlabelled in sorted(spans, key=lambda pair: pair[0].key):
             row = typed.get((span.key, is_unlabelled))
-            cells = self._with_seconds(row) if row else self._new_cells(span, is_unlabelled)
+            cells = self._updated(row) if row else self._new_cells(span, is_unlabelled)
             if labels.person or not is_same_person:
                 person = self._column("person")
                 if not is_same_person or not (cells.get(person) or (row and rows)):
@@ -110,8 +143,11 @@ class _RowWriter:
             )
         return rows
 
-    def _with_seconds(self, row: LabelRow) -> dict[int, str]:
-        return self._table.cells(row.number) | ({} if self._in_seconds else self._times(row.span))
+    def _updated(self, row: LabelRow) -> dict[int, str]:
+        """A row's cells, with its seconds and with its step's new spelling."""
+        cells = self._table.cells(row.number) | ({} if self._in_seconds else self._times(row.span))
+        spelling = self._spellings and self._spellings.get(step_key(row.span.activity))
+        return cells | {self._column("activity"): spelling} if spelling else cells
 
     def _times(self, span: LabelSpan) -> dict[int, str]:
         texts = (f"{time_s:.2f}".rstrip("0").rstrip(".") for time_s in (span.start_s, span.end_s))
@@ -123,9 +159,9 @@ class _RowWriter:
     def _new_cells(self, span: LabelSpan, is_unlabelled: bool) -> dict[int, str]:
         first = self._table.cells(self._old[0].number) if self._old else {}
         names = [at for role in ("video", "case_id") if (at := self._table.column(role)) is not None]
-        cells = {at: first.get(at, self._recording.video.file_name) for at in names}
+        cells = {at: first.get(at, self._name) for at in names}
         cells |= {at: span.cells[name] for at, name in enumerate(self._header) if name in span.cells}
-        cells |= {names[0]: first.get(names[0], self._recording.video.file_name)}
+        cells |= {names[0]: first.get(names[0], self._name)}
         cells |= {self._column("activity"): span.activity} | self._times(span)
         if self._recording.station:
             cells[self._column("station")] = self._recording.station

@@ -29,7 +29,7 @@ _IDLE_S = 600
 _HOOK = Markup(
     '<meta name="stepmine-review" content="{root}/api/reviews/{report}{outdated}" '
     'data-play="{root}/api/play/{report}" data-player="{root}/static/player/player.js" '
-    'data-name="{name}"{flags}>'
+    'data-nights="{root}/nights" data-name="{name}"{flags}>'
 )
 _CURRENT = b'<meta name="stepmine-page" content="2">'
 """A stored page without this cannot read today's data, and takes its player from the app."""

@@ -1,7 +1,7 @@
 // A video's labels and the edits to them, as `stepmine/serve/labelling/edits.py` has them. The page applies
 // an edit itself, since a step has to grow with the playhead.
 
-import { SLIVER_S, sameName } from "../steps/changes.js";
+import { SLIVER_S, sameName, sameStep } from "../steps/changes.js";
 
 /** @import { Step } from "../steps/changes.js" */
 /** @typedef {Step & {cells?: Record<string, string>}} Span */
@@ -9,7 +9,7 @@ import { SLIVER_S, sameName } from "../steps/changes.js";
 /** @typedef {{spans: Span[], unlabelled: Stretch[], person: string}} Labels */
 /**
  * @typedef {{
- *   remove?: Span[], add?: Span[], seen?: Stretch[], unseen?: Stretch[], person?: string, spelling?: string,
+ *   remove?: Span[], add?: Span[], seen?: Stretch[], unseen?: Stretch[], person?: string,
  * }} Edit
  */
 
@@ -98,6 +98,13 @@ export function undoing(edits) {
   }
   return { remove, add, unseen: edits.flatMap((edit) => edit.seen ?? []) };
 }
+
+/**
+ * Whether an edit changes at least a spelling.
+ * @param {Edit} edit
+ */
+export const changesAnything = (edit) =>
+  !isEmpty(edit) || Boolean(edit.add?.some((span) => !edit.remove?.some((other) => sameStep(span, other))));
 
 /** @param {Edit} edit */
 export const isEmpty = ({ remove = [], add = [], seen = [], unseen = [] }) =>

@@ -71,7 +71,7 @@ function start() {
   find("#naming").onsubmit = (event) => {
     event.preventDefault();
     const name = newStep.value.normalize("NFC").trim().replace(/\s+/g, " ");
-    if (name) marker.press(marker.named(name));
+    if (name) marker.press(name);
     newStep.value = "";
     newStep.blur();
   };
@@ -168,7 +168,7 @@ function show() {
   const { labels, names, pen, suspects } = marker;
   editor.draw();
   const used = [labels.spans.map((span) => span.activity), pen?.activity];
-  refill("#keys", [names, used], () => names.map((name) => stepButton(name, name)));
+  refill("#keys", [names, used], () => names.filter(Boolean).map((name) => stepButton(name, name)));
   refill("#other-keys", used, () => [stepButton(IDLE, "Idle"), stepButton(IGNORE, "Ignore")]);
   refill("#suspects", suspects, () => suspects.map(suspectLine));
   const open = marker.suggestions.length;

@@ -5,6 +5,7 @@ import { rounded } from "../time.js";
 import {
   applied,
   becoming,
+  changesAnything,
   IDLE,
   IGNORE,
   isEmpty,
@@ -154,9 +155,11 @@ export class Marker extends EventTarget {
    * @param {string} name
    */
   named(name) {
+    if (name === IDLE || sameName(name, "idle")) return IDLE;
     const known = [IGNORE, ...this.names].find((other) => sameName(other, name));
-    if (known === undefined && !sameName(name, "idle")) this.names.push(name);
-    return known ?? (sameName(name, "idle") ? IDLE : name);
+    // A new step takes the first free key, as it does on the server.
+    if (!known) this.names[this.names.includes("") ? this.names.indexOf("") : this.names.length] = name;
+    return known ?? name;
   }
 
   /**
@@ -171,7 +174,7 @@ export class Marker extends EventTarget {
     const before = this.pen;
     this.lift();
     this.selected = null;
-    this.pen = { activity, from, to, written: from, edits: [] };
+    this.pen = { activity: this.named(activity), from, to, written: from, edits: [] };
     this.#done.push({ edits: this.pen.edits, at: from, before });
     this.#write();
   }
@@ -206,7 +209,12 @@ export class Marker extends EventTarget {
   }
 
   /** @param {Change} change */
-  commit({ made, steps }) {
+  commit({ old, made, steps }) {
+    if (old && made && old.activity !== made.activity && sameName(old.activity, made.activity)) {
+      // Names that differ only in their capitals are one step, so the server respells it in all videos.
+      this.names = this.names.map((name) => (sameName(name, made.activity) ? made.activity : name));
+      this.#make({ remove: [old], add: [{ ...old, activity: made.activity }] });
+    }
     const named = made && { ...made, activity: this.named(made.activity) };
     const kept = named?.activity === IDLE ? null : named;
     this.#make(
@@ -223,7 +231,7 @@ export class Marker extends EventTarget {
     const last = this.#done.pop();
     if (!last) return;
     const edit = undoing(last.edits);
-    if (!isEmpty(edit)) this.#saver.save(edit);
+    if (changesAnything(edit)) this.#saver.save(edit);
     if (last.at !== undefined) {
       this.#player.pause();
       this.seek(last.at);
@@ -294,7 +302,7 @@ export class Marker extends EventTarget {
   /** @param {Edit} edit An edit that can be undone. */
   #make(edit) {
     this.lift();
-    if (isEmpty(edit)) return;
+    if (!changesAnything(edit)) return;
     this.#done.push({ edits: [edit] });
     this.#saver.save(edit);
   }

@@ -1,5 +1,6 @@
 // Starts the report's page.
 
+import { element, find } from "../dom.js";
 import { loadPending } from "../review/pending.js";
 import { startQueue } from "../review/queue.js";
 import { startSaveBar } from "../review/save-bar.js";
@@ -16,4 +17,7 @@ startQueue();
 startSaveBar();
 startList();
 startPrinting();
-if (APP) startServer(APP.address);
+if (APP) {
+  startServer(APP.address);
+  find("nav .home").replaceWith(element("a.home", { href: APP.nights }, "‹ Nights"));
+}

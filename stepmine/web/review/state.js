@@ -9,8 +9,12 @@ import { forget, keep, pending, pendingEntries } from "./pending.js";
 /** @import { Meaning, Statement } from "./pending.js" */
 
 const hook = findAll('meta[name="stepmine-review"]').at(0);
-/** Where the app takes this report's reviews and plays its videos. A page on disk has no app. */
-export const APP = hook && { address: hook.getAttribute("content") ?? "", play: hook.dataset.play };
+/** Where the app takes this report's reviews plays its videos and lists all reports. A page on disk has no app. */
+export const APP = hook && {
+  address: hook.getAttribute("content") ?? "",
+  play: hook.dataset.play,
+  nights: hook.dataset.nights,
+};
 export const reviewer = {
   name: hook?.dataset.name ?? "",
   mayChange: !hook || "mayChange" in hook.dataset,

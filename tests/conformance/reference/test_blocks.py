@@ -91,3 +91,19 @@ def test_a_huge_count_is_refused():
 def test_the_suturing_yaml_and_pnml_have_one_language(data):
     written, drawn = (read_reference(data / "suturing" / f"reference.{kind}") for kind in ("yaml", "pnml"))
     assert automaton_of(written) == automaton_of(drawn)
+
+
+@pytest.mark.parametrize(
+    ("item", "message"),
+    [
+        ("optional:Open cupboard", "line 2: .* Put a space after `optional:`"),
+        ("repeat: Take the cup 3 times", "line 2: .* Put `times: 3` below"),
+        ("Wet\n    - Soap", "line 3: .* Indent each"),
+    ],
+)
+def test_a_slip_that_would_become_a_name_is_refused_at_its_line(tmp_path, item, message):
+    (path := tmp_path / "r.yaml").write_text(f"- Enter\n- {item}\n")
+    with pytest.raises(InputError, match=message):
+        read_reference(path)
+    path.write_text(f'- Enter\n- "{item}"\n- Knock 3 times\n- Left - right\n')
+    assert len(read_reference(path).steps) == 4

@@ -24,7 +24,7 @@ def test_saves_add_up_and_one_that_is_repeated_counts_once(place):
 
 
 def test_a_save_is_known_by_its_content_and_a_bad_one_costs_only_itself(place):
-    content = ReviewFile(entries=[entry := watched()]).model_dump_json().encode()
+    content = ReviewFile(format=1, entries=[entry := watched()]).model_dump_json().encode()
     files = {"Monday (1).JSON": content, "cut.json": content[:50], "studio.json": b"[]", "notes.txt": b"Hi"}
     for name, text in (files | {"later.json": content.replace(b'"format":1', b'"format":9')}).items():
         (place / name).write_bytes(text)

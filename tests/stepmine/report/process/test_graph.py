@@ -9,6 +9,8 @@ from stepmine.report.process import graph
 from stepmine.report.process.graph import draw_graph
 from stepmine.report.process.model_comparison import describe_likeness
 from stepmine.report.process.variants import count_variants
+from stepmine_conformance.graph import graph_of
+from stepmine_conformance.reference.blocks import net_from_document
 
 
 def parts(picture, kind):
@@ -65,3 +67,9 @@ def test_the_two_models_have_frequencies_and_what_differs_is_marked(night):
     assert sides["c → x: 1 time"] == "arrow seen"
     assert ("x", 1) in likeness.only_discovered
     assert [variant.cases for variant in count_variants(night[1], night[1].cases)] == [2, 1, 1]
+
+
+def test_the_count_of_a_repeat_is_drawn():
+    blocks = [{"repeat": "a", "between": "b", "times": 3}, {"repeat": "c", "times": "2-5"}, {"repeat": "d"}]
+    picture = draw_graph(graph_of(net_from_document(blocks, "r.yaml")))
+    assert picture.count("rounds)") == 2 and "(3 rounds)" in picture and "(2 to 5 rounds)" in picture

@@ -50,6 +50,12 @@ def test_a_video_is_labelled_by_keys_corrected_by_dragging_and_undone(serving, v
     expect(page.get_by_role("heading")).to_have_text("b")
     expect(page.locator("#keys button")).to_have_text(["1<b>Fetch</b>", "2Fit"])
     assert (to_label / "data/labels.csv").read_text().count("Ann") == 5
+    page.go_back()
+    page.locator(".span").nth(1).click()
+    name_step(page, "FIT")
+    assert [row[0] for row in saved_rows(page, to_label)[1:3]] == ["FIT", "FIT"]
+    press(page, "z")
+    assert saved_rows(page, to_label)[:4] == steps
 
 
 def test_two_people_and_a_killed_server_lose_nothing(serving, visit, to_label):

@@ -1,10 +1,14 @@
 import itertools
+import json
+import re
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from stepmine.serve.guard import MOST_BYTES
 from stepmine.serve.labelling.edits import without
 from stepmine_eventlog.labels import fit_to_videos, read_labels
 
@@ -115,6 +119,74 @@ def test_each_station_of_a_picture_has_labels_of_its_own(web, to_label, file):
     send(web, "a @ l", add=[span("Fetch", 5, 7)], seen=[[0, 20]])
     send(web, "a @ r", add=[span("Fit", 5, 7)], seen=[[0, 20]])
     assert read_labels(file).traces() == {"a @ l": ("Fetch",), "a @ r": ("Fit",)}
+
+
+def test_a_linked_private_file_stays_so_and_a_protected_one_is_not_written_through(web, to_label, file):
+    (real := to_label / "elsewhere.csv").write_text("video,activity,start_s,end_s\n")
+    real.chmod(0o600)
+    file.symlink_to(real)
+    send(web, add=[span("Fetch", 5, 7)])
+    assert file.is_symlink() and "Fetch" in real.read_text() and real.stat().st_mode & 0o777 == 0o600
+    real.chmod(0o444)
+    send(web, add=[span("Fit", 8, 9)])
+    assert "Fit" in file.read_text() and "Fit" not in real.read_text()
+
+
+def test_namesakes_and_a_name_that_starts_with_a_space_can_be_labelled(web, to_label, file):
+    videos = to_label / "data/train"
+    for path, name in (("mon/0001.mp4", "0001"), ("tue/0001.mp4", "tue/0001"), (" c.mp4", "c")):
+        (videos / path).parent.mkdir(exist_ok=True)
+        shutil.copy(videos / "a.mp4", videos / path)
+        send(web, name, add=[span(f"In {name}", 5, 7)])
+    assert web.get("/api/labels?name=mon/0001").json()["spans"][0]["activity"] == "In 0001"
+    file.write_text(file.read_text() + "0001.mp4,Fit,1,2\n")
+    assert len(send(web, "tue/0001", add=[span("Fit", 8, 9)])["spans"]) == 2
+    assert "or several do" in web.get("/label").text
+
+
+@pytest.mark.parametrize("restore", [True, False])
+def test_labels_that_a_spreadsheet_saved_over_are_offered_back(web, file, restore):
+    send(web, add=[span("Fetch", 1, 2)], seen=[[0, 2]])
+    opened = file.read_text()
+    send(web, remove=[span("Fetch", 1, 2)], add=[span("Fit", 1, 3)], seen=[[2, 4]])
+    send(web, "b", add=[span("Fit", 5, 7)])
+    file.write_text(opened)
+    send(web, add=[span("Wipe", 8, 9)])
+    assert "no longer has 2 labels made here" in web.get("/label").text
+    assert web.post("/api/labels/lost", json={"restore": restore}).status_code == 204
+    assert "made here" not in web.get("/label").text
+    steps = [step for step in read_labels(file).events["activity"] if step != "ignore"]
+    assert sorted(steps) == (["Fit", "Fit", "Wipe"] if restore else ["Fetch", "Wipe"])
+
+
+def test_a_step_keeps_its_key_and_takes_new_capitals_in_every_video(web, to_label, file):
+    def keys():
+        page = web.get("/label/video?name=a").text
+        return json.loads(re.search('id="given"[^>]*>(.*?)</script>', page)[1])["steps"]
+
+    for name, start_s in (("Fecth", 9), ("fit", 5), ("Wipe", 1)):
+        send(web, add=[span(name, start_s, start_s + 1)])
+    send(web, "b", add=[span("fit", 1, 2)])
+    send(web, remove=[span("Fecth", 9, 10)], add=[span("Fetch", 9, 10)])
+    send(web, remove=[span("fit", 5, 6)], add=[span("Fit", 5, 6)])
+    assert file.read_text().count("Fit") == 2 and "fit" not in file.read_text()
+    (to_label / "reference.yaml").write_text("[Dry, Wipe, Fit, Fetch]")
+    assert keys() == ["Fetch", "Fit", "Wipe", "Dry"]
+
+
+@pytest.mark.parametrize(
+    ("body", "status"),
+    [
+        ('{"seen": [[NaN, 2]]}', 422),
+        ('{"seen": [[1, 1e999]]}', 422),
+        ('{"add": [{"activity": "a", "start_s": 1, "end_s": 2, "cells": {"person": "\\ud800"}}]}', 422),
+        (" " * MOST_BYTES + "{}", 413),
+    ],
+    ids=["NaN", "infinite", "surrogate", "large"],
+)
+def test_an_unsound_request_is_refused_in_a_sentence(web, file, body, status):
+    answer = web.post("/api/labels?name=a", content=body, headers={"Content-Type": "application/json"})
+    assert answer.status_code == status and answer.json()["detail"].endswith(".") and not file.exists()
 
 
 stretches = st.lists(

@@ -1,5 +1,8 @@
 """Reviewing under a real `stepmine serve`, in a real browser."""
 
+import tarfile
+from pathlib import Path
+
 from playwright.sync_api import expect
 
 from stepmine.report.summary.history import read_history
@@ -87,3 +90,23 @@ def test_two_people_review_at_once_and_a_killed_server_loses_nothing(checked, se
     assert {name: row["machine_verdict"] for name, row in cases(locate(folder / "report")).items()} == before
     (night,) = read_history(folder / "history")
     assert night.verdicts["conforms"] == 3
+
+
+def test_a_page_that_an_earlier_release_stored_still_takes_reviews(serving, visit, tmp_path):
+    with tarfile.open(Path(__file__).parents[3] / "released/0.2.0.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    for stage in (tmp_path / "plant/report/stages").glob("*.json"):
+        stage.write_bytes(stage.read_bytes().replace(b"/srv/plant", bytes(tmp_path / "plant")))
+    server = serving(tmp_path / "plant")
+    page = visit(server.url)
+    page.goto(f"{server.root}/report/report.html")
+    page.get_by_label("Your name").fill("Cy")
+    page.get_by_role("button", name="Whole video").click()
+    expect(page.locator(".player .screen")).to_be_visible()
+    version = page.locator("#save-bar").get_attribute("data-version")
+    page.locator(".decision [aria-pressed=false]").first.click()
+    expect(page.locator("#save-count")).to_have_text("Saved. Reload the page to see the new verdicts.")
+    expect(page.locator("#save-bar")).not_to_have_attribute("data-version", version)
+    page.reload()
+    expect(page.get_by_role("link", name="Nights")).to_be_visible()
+    expect(page.locator(".reviewed", has_text="Cy")).to_be_visible()
