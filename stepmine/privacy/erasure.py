@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import timedelta
 from functools import cached_property
 from typing import NamedTuple
 
@@ -56,7 +55,7 @@ class Erasure:
                 pd.to_datetime(units[edge], utc=True, format="ISO8601") for edge in ("start", "end")
             )
             # A unit that has one time, as from a scan, lies a little before or after its case.
-            slack = (start == end) * timedelta(seconds=SLACK_S)
+            slack = pd.to_timedelta((start == end) * SLACK_S, unit="s")
             rows = _within(self.settings.forgotten, start - slack, end + slack, units["station"])
             units.loc[rows, names] = ""
         return units

@@ -23,7 +23,7 @@ from stepmine_eventlog.errors import InputError
 from stepmine_eventlog.write import write_table
 
 _XES_ATTRIBUTE = re.compile(r"""<string key=("[^"]*"|'[^']*') value=("[^"]*"|'[^']*')/>""")
-_DAMAGE = (InputError, ValueError, LookupError, TypeError, AttributeError)
+_DAMAGE = (InputError, ValueError, LookupError)
 
 Edits = dict[Location, bytes | None]
 """The new content of each file that changes. It is None for a file that is too damaged to edit."""
@@ -105,7 +105,7 @@ class _Editor:
                 return table
             units = map(self._unit, table["case_id"], table[own].to_dict("records"))
             kept = [name for name in own if not self._erasure.drops(name)]
-            rest = pd.DataFrame(list(units), table.index, kept).fillna("").astype(str)
+            rest = pd.DataFrame(list(units), table.index, kept, dtype=object).fillna("")
             return table.drop(columns=own).join(rest)
 
         return _changed_table(content, change)

@@ -57,7 +57,7 @@ class StoredFolder:
         try:
             card, calibration = without_thumbnails(*before, forgotten)
             after = without_people(card), calibration
-        except (ValueError, LookupError, TypeError, safetensors.SafetensorError):
+        except (ValueError, LookupError, safetensors.SafetensorError):
             return {files[0]: None}
         return {file: new for file, old, new in zip(files, before, after, strict=True) if new != old}
 

@@ -18,6 +18,7 @@ from stepmine.warehouse.nights import FIGURES, GROUPS, Nights
 from stepmine_eventlog.write import write_table
 
 _USUAL_PERIOD = timedelta(days=30)
+_EARLIEST = date(1970, 1, 1)
 _MOST_DEVIATIONS = 50
 
 router = APIRouter()
@@ -37,9 +38,11 @@ def _asked(
     since: date | None = None, until: date | None = None, by: Annotated[list[str] | None, Query()] = None
 ) -> _Asked:
     """A first visit shows the last 30 days by station. Two days in the wrong order are swapped."""
+    if early := [day for day in (since, until) if day and day < _EARLIEST]:
+        raise HTTPException(400, f"No night is as early as {early[0]}. Give a day from {_EARLIEST.year} on.")
     groups = by or ([] if since else ["station"])
     until = until or max(date.today(), since or date.min)
-    since = since or max(until, date.min + _USUAL_PERIOD) - _USUAL_PERIOD
+    since = since or until - _USUAL_PERIOD
     return _Asked(min(since, until), max(since, until), groups)
 
 

@@ -33,7 +33,7 @@ def find_rows(
 ) -> pd.DataFrame:
     """From the views `cases` and `units`, which have the same `columns` that name a unit, the best first."""
     for match in _TESTS:
-        rows = _query(match, columns)
+        rows = _query(database, wanted, match, columns)
         latest = f"FROM ({rows}) ORDER BY night DESC, start_time DESC, case_id LIMIT {limit or 'ALL'}"
         if len(found := database.execute(latest, [wanted]).df()):
             break
@@ -44,20 +44,23 @@ def find_rows(
     return found.assign(earlier_verdicts=pd.Series(earlier, dtype=object), match=match, found_in_all=total)
 
 
-def _query(match: str, columns: Sequence[str]) -> str:
+def _query(database: duckdb.DuckDBPyConnection, wanted: str, match: str, columns: Sequence[str]) -> str:
     """Several nights may list one booking, and it is left out if a case of any night may have built it."""
     in_column, in_candidates = _TESTS[match]
     tests = (in_column.format(quoted(name)) for name in dict.fromkeys(("case_id", "variant", *columns)))
     is_named = f"coalesce({' OR '.join(tests)}, false)"
     unit = f"lower(coalesce({', '.join([*map(quoted, columns), 'NULL'])}))"
     slack = f"to_seconds({SLACK_S})"
+    # Most searches find no booking, and then the cases need not be read a second time.
+    any_booking = f"FROM units WHERE case_id IS NULL AND {is_named} LIMIT 1"
+    has_bookings = bool(database.execute(any_booking, [wanted]).fetchall())
     return f"""
         WITH filmed AS NOT MATERIALIZED (FROM cases WHERE {is_named} OR {in_candidates}),
         alone AS (FROM units WHERE {is_named} OR {in_candidates}),
         seen AS (
             SELECT night, station, start_time, end_time,
                 unnest([{unit}] || coalesce({_CANDIDATES}, [])) AS one
-            FROM filmed),
+            FROM filmed WHERE {has_bookings}),
         booked AS (
             SELECT DISTINCT ON ({unit}, lower(station), start_time) *, {unit} AS "the unit"
             FROM alone WHERE case_id IS NULL ORDER BY night DESC)

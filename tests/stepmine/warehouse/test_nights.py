@@ -172,4 +172,4 @@ def test_the_page_finds_a_unit_and_sums_up_a_period(project):
     assert swapped == page
     (link,) = re.findall(r'href="([^"]*cycle-times[^"]*)"', page)
     assert web.get(html.unescape(link)).text.splitlines()[1].startswith("night,1,0,1,")
-    assert web.get("/months", params={"until": "0001-01-01"}).status_code == 200
+    assert web.get("/months", params={"until": "0001-01-01"}).status_code == 400
