@@ -1,7 +1,7 @@
 """The stage that turns videos into steps."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -40,8 +40,8 @@ class Recognised:
     found: dict[str, Recognition]
     """By recording. It lacks those that could not be read."""
 
-    def write(self, out: Path) -> Run:
-        return write_run(out, self.model, Framing.of(self.camera), self.recordings, self.found)
+    def write(self, out: Path, forgotten: Container[str] = ()) -> Run:
+        return write_run(out, self.model, Framing.of(self.camera), self.recordings, self.found, forgotten)
 
 
 def recognize(

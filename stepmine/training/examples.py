@@ -74,6 +74,9 @@ def prepared_videos(
     )
     warn_of_problems(attempt.recording for attempt in attempts)
     with ExitStack() as stack:
+        for attempt in attempts:
+            if attempt.result and attempt.recording.video.sha256 in settings.forgotten.videos:
+                stack.callback(attempt.result.delete)
         files = [
             (a.recording, Prepared(stack.enter_context(a.result.reading()))) for a in attempts if a.result
         ]

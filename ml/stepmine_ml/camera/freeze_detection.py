@@ -44,7 +44,6 @@ class Unseen:
     pictures_per_s: float = 0.0
 
 
-Changes = ChangeSignal
 Look = Callable[[float, float], list[tuple[float, np.ndarray]]]
 """Gives the time and the cells of every frame that is on show between two times."""
 

@@ -26,7 +26,8 @@ REST_S = 8.0
 """Nobody in view keeps still for this long."""
 _CONTRAST_SHARE, _NOISE_TIMES = 0.15, 4
 """A cell has moved if it changed by this share of the picture's contrast, plus so many times the noise."""
-_NOISE_SAMPLES = 9
+_STILL_SHARE, _NOISE_SAMPLES = 0.4, 9
+"""At least this share of a picture is taken to be still, in most of so many samples."""
 
 
 def cells_of(picture: np.ndarray) -> np.ndarray:
@@ -36,6 +37,12 @@ def cells_of(picture: np.ndarray) -> np.ndarray:
 
 def contrast_of(cells: np.ndarray) -> float:
     return float(cv2.meanStdDev(cells)[1].mean())
+
+
+def noise_in(changes: np.ndarray, brightness: np.ndarray) -> float:
+    """The change in a place where nothing moved. Black and white places have no noise, and do not count."""
+    unclipped = changes[(brightness > DARKEST) & (brightness < BRIGHTEST)]
+    return quantile(unclipped, _STILL_SHARE) if unclipped.size else 0.0
 
 
 class Change(NamedTuple):
@@ -83,9 +90,7 @@ class ChangeSignal:
         change = Change.between(self.cells, cells)
         grain = cv2.norm(picture, self._picture, cv2.NORM_L1) / picture.size
         if grain:
-            brightness = magnitude(cells)
-            unclipped = magnitude(change.unexplained)[(brightness > DARKEST) & (brightness < BRIGHTEST)]
-            self._noises.append(quantile(unclipped, 0.4) if unclipped.size else 0.0)
+            self._noises.append(noise_in(magnitude(change.unexplained), magnitude(cells)))
             self.noise = median(self._noises)
         self.times_s.append(time_s if shot_s is None else shot_s)
         self.moved.append(change.moved(self.noise))

@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 
 from stepmine_ml.engines.interface import FramePair
-from stepmine_ml.light.change import Change, ChangeSignal
-from stepmine_ml.light.estimation import BRIGHTEST, DARKEST, Light, magnitude, quantile
+from stepmine_ml.light.change import Change, ChangeSignal, noise_in
+from stepmine_ml.light.estimation import BRIGHTEST, DARKEST, Light, magnitude
 from stepmine_ml.light.exposure import UsualExposure
 
 _ADAPTATION_S = 10.0
@@ -19,6 +19,7 @@ _QUIET, _SLIGHT = 0.5, 4.0
 _NOISE_TIMES, _WINDOW = 1.3, 7
 """A movement stands out from the noise by this factor, over so many pixels of the halved picture."""
 _DARK = 16
+"""Keeps the share by which a dark pixel changes within bounds."""
 _AVERAGING = 0.25
 """The weight of a new picture where nothing moves."""
 
@@ -88,7 +89,7 @@ def _without_noise(last: np.ndarray, new: np.ndarray) -> tuple[np.ndarray, np.nd
     without_bands = difference - shares[:, [shares.shape[1] // 2]] * level
     powers = (cv2.blur(one * one, (_WINDOW, _WINDOW)) for one in (difference, without_bands))
     power = cv2.min(*powers) + 1e-6
-    noise = _NOISE_TIMES**2 * quantile(power[::3, ::3], 0.4) + 0.1
+    noise = _NOISE_TIMES**2 * noise_in(power[::3, ::3], now[::3, ::3]) + 0.1
     moved = cv2.resize(np.maximum(1 - noise / power, 0), new.shape[1::-1])
     averaged = _AVERAGING * (1 - moved)
     before, after = (cv2.blendLinear(new, last, share, 1 - share) for share in (averaged, averaged + moved))

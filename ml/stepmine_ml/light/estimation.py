@@ -85,6 +85,10 @@ def light_between(before: np.ndarray, after: np.ndarray) -> Light | None:
             intercept += more_intercept
             difference = difference - more_slope * level - more_intercept
         misfit = cv2.blur(magnitude(difference * follows), (3, 3))
+    # Hands that fill the picture cast wide shadows too, but no smooth light explains what they change.
+    explained = magnitude((after - before - difference) * follows) > _LEAST_LEVELS + misfit
+    if np.count_nonzero(explained) < _LEAST_SHARE * np.count_nonzero(magnitude(follows)):
+        return None
     half = np.clip(slope / 200, -0.8, 0.8)
     return Light((1 + half) / (1 - half), intercept / (1 - half))
 

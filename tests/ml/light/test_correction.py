@@ -69,6 +69,11 @@ def test_a_dim_picture_is_given_the_exposure_of_the_training():
     assert np.abs(pairs[-1].after.astype(int) - WORK[-1]).mean() < 6
 
 
+def test_another_scene_keeps_its_own_exposure():
+    other = scenery(seed=1) // 2
+    assert np.array_equal(corrected([other] * 3)[0][-1].after, other)
+
+
 def test_a_private_region_stays_black():
     pictures = np.array(list(lit(WORK, swing(3, levels=30), FPS)))
     pictures[:, :30, :40] = 0
