@@ -11,12 +11,12 @@ from stepmine.nightly.models.revisions import MODEL
 from stepmine.recordings.matching import Matcher, at_station
 from stepmine.recordings.recording import Recording
 from stepmine.serve.labelling.edits import Labels
+from stepmine.serve.labelling.keys import step_names
 from stepmine.serve.labelling.reading import LABELS, read_label_file
 from stepmine.serve.labelling.suggestions import Found, Suggestions
 from stepmine.serve.reference import own_reference
 from stepmine.serve.reports import PAGE
 from stepmine.training.score_table import examples_wanted
-from stepmine_conformance.reference.read import read_model
 from stepmine_eventlog.errors import InputError
 from stepmine_eventlog.names import step_key
 from stepmine_eventlog.table import IGNORE
@@ -93,12 +93,8 @@ class Progress:
 
     @cached_property
     def steps(self) -> list[StepProgress]:
-        """The reference's steps, then the others in the order in which they were first labelled."""
-        labelled = self.file.steps()
-        names: dict[str, str] = {}
-        for name in (*self._reference_steps(), *labelled):
-            names.setdefault(step_key(name), name)
-        counts = Counter(map(step_key, labelled))
+        names = {step_key(name): name for name in step_names(self._project, self.file)}
+        counts = Counter(map(step_key, self.file.steps()))
         scores = {step_key(name): score for name, score in self.scores.steps.items()} if self.scores else {}
         return [
             StepProgress(name, counts[key], examples_wanted(counts[key], scores.get(key)), scores.get(key))
@@ -161,15 +157,6 @@ class Progress:
     def report(self) -> str | None:
         """The address of the station's own report, below the app's."""
         return self._report.relative_to(self._plant).as_posix() if self._report.exists() else None
-
-    def _reference_steps(self) -> list[str]:
-        try:
-            net = self.reference and read_model(self.reference)
-        except InputError:  # the reference's own page says what is wrong
-            return []
-        return (
-            [step for step in (*net.steps, *net.allow_anywhere) if step not in net.not_filmed] if net else []
-        )
 
 
 def _label_at(labels: Labels, time_s: float) -> str:
