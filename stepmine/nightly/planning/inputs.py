@@ -1,18 +1,22 @@
 """The project's files that a night's tasks need, as one archive in the storage."""
 
+import csv
 import logging
 import os
 import zipfile
 import zlib
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from stepmine.checking.references import References
 from stepmine.nightly.deployment import Deployment
 from stepmine.nightly.store import Night
+from stepmine.privacy.archives import correction_without_people
 from stepmine.reviews.read import faults_in
 from stepmine.storage.places import locate
 from stepmine_eventlog.errors import InputError
+from stepmine_eventlog.settings import ReadSettings
 
 CORRECTIONS = "corrections"
 UNITS = "units"
@@ -50,14 +54,18 @@ class NightInputs:
         files = _below(CORRECTIONS, corrections) | {name(file): file for file in linked}
         return cls(files, name(reference), name(variants) if variants and references.variants else None)
 
-    def pack(self, night: Night) -> None:
+    def pack(self, night: Night, settings: ReadSettings) -> None:
         with (
             night.inputs.writing() as draft,
-            zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive,
+            zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive,
         ):
             archive.mkdir(CORRECTIONS)
             for name, file in self.files.items():
-                archive.write(file, name)
+                content = file.read_bytes()
+                if name.startswith(f"{CORRECTIONS}/"):
+                    with suppress(csv.Error, UnicodeError):  # the report names a file that cannot be read
+                        content = correction_without_people(name, content, settings)
+                archive.writestr(name, content)
 
 
 def unpack_inputs(night: Night, folder: Path) -> None:

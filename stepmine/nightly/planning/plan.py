@@ -76,7 +76,7 @@ def plan_night(
     before = {*plan.resumed, *(key for video in plan.new_videos for key in chooser.ledger.nights(video))}
     plan_units(night, exports.table, map(night.store.night_of, sorted(before - {name})), settings)
     keep_published_plan(night)
-    inputs.pack(night)
+    inputs.pack(night, settings.read)
     if scheduled:
         chooser.ledger.save()
     plan.write(night.plan_file)

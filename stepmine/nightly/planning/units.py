@@ -125,7 +125,7 @@ def trim_units(night: Night, periods: Sequence[Period]) -> None:
     """Keep only the units near the night's own times, so that the storage does not grow with the exports."""
     if (table := _read(night)) is not None:
         table = table.drop(columns=_IS_EXPORTED, errors="ignore")
-        _write(night, table[is_within(table, [(start - _MARGIN, end + _MARGIN) for start, end in periods])])
+        _write(night, by_time(table)([(start - _MARGIN, end + _MARGIN) for start, end in periods]))
 
 
 def rewrite_units(night: Night, change: Callable[[pd.DataFrame], pd.DataFrame]) -> None:
@@ -165,11 +165,17 @@ def has_news(known: pd.DataFrame | None, offered: pd.DataFrame, settings: Settin
     )
 
 
-def is_within(table: pd.DataFrame, periods: Sequence[Period]) -> pd.Series:
-    starts, ends, found = _times(table["start"]), _times(table["end"]), pd.Series(False, table.index)
-    for start, end in periods:
-        found |= (ends >= start) & (starts <= end)
-    return found
+def by_time(table: pd.DataFrame) -> Callable[[Sequence[Period]], pd.DataFrame]:
+    """Gives a function that picks the rows which touch some periods. The times are parsed only once."""
+    starts, ends = _times(table["start"]), _times(table["end"])
+
+    def within(periods: Sequence[Period]) -> pd.DataFrame:
+        found = pd.Series(False, table.index)
+        for start, end in periods:
+            found |= (ends >= start) & (starts <= end)
+        return table[found]
+
+    return within
 
 
 def as_units(table: pd.DataFrame, settings: Settings, readings: Sequence[dict[str, Any]] = ()) -> Units:

@@ -8,18 +8,17 @@ from tempfile import TemporaryDirectory
 from stepmine.api.stages import PAGE, SUMMARY, UNMATCHED
 from stepmine.nightly.publishing.stored_clips import mask_stored_clips
 from stepmine.nightly.records import Failure, Outcome, StationEnd
+from stepmine.nightly.retention import remove_expired
 from stepmine.nightly.store import Night
 from stepmine.report.plant import OUTPUTS, StationReport, write_plant_report
-from stepmine.storage.retention import remove_old_clips
 from stepmine.warehouse.publish import publish_tables
 
 
 def publish_whole_night(night: Night) -> None:
-    """The night's last step, after which old clips are gone."""
+    """The night's last step, after which old clips and names are gone."""
     settings = night.plant.settings
     follow_stations(night)
-    own_days = {name: settings.of_station(name).report.keep_days for name in settings.stations}
-    remove_old_clips(night.store.reports, settings.report.keep_days, own_days)
+    remove_expired(night.store, settings)
     mask_stored_clips(night, settings)
 
 

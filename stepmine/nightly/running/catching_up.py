@@ -29,15 +29,18 @@ LOOK_BACK = timedelta(days=90)
 def catch_up(tonight: Night) -> None:
     """Follows a night's own reports. An earlier night that fails here is tried again by the next."""
     stations = {name: tonight.at_station(name) for name in tonight.layout.stations}
-    exported = {name: units.exported_units(night) for name, night in stations.items()}
+    tables = {name: units.exported_units(night) for name, night in stations.items()}
+    exported = {name: units.by_time(table) for name, table in tables.items() if table is not None}
     for store in tonight.store.of_all_stations() if tonight.plant.scheduled else ():
         reviews, own = store.reviews.files(), tonight.at_station(store.station)
         # A former station's units may now be in the exports of any station.
-        offered = exported.get(store.station, next((t for t in exported.values() if t is not None), None))
-        for night, statuses in _recent(store, tonight.plant.at) if reviews or offered is not None else ():
+        offered = exported.get(store.station if store.station in stations else next(iter(exported), ""))
+        for night, statuses in _recent(store, tonight.plant.at) if reviews or offered else ():
             with _costing_only(night):
                 today = settings_today(night, tonight.plant.settings)
-                late = _late_units(night, statuses, offered, today) if night.name < tonight.name else None
+                late = None
+                if offered and night.name < tonight.name:
+                    late = _late_units(night, offered(statuses.periods or night.plan.periods), today)
                 if late is not None or _has_later_reviews(night, statuses, reviews):
                     is_current = store.station in stations and own.plan_file.exists()
                     _with_inputs_of(own if is_current else night.as_published(), night, statuses, today, late)
@@ -79,13 +82,8 @@ def _with_inputs_of(
         publish_again(here.with_job(corrections=inputs / CORRECTIONS), late)
 
 
-def _late_units(
-    night: Night, statuses: VideoStatuses, offered: pd.DataFrame | None, today: Settings
-) -> pd.DataFrame | None:
-    """The night's units with these, if they say anything new about its stations and times."""
-    if offered is None:
-        return None
-    offered = offered[units.is_within(offered, statuses.periods or night.plan.periods)]
+def _late_units(night: Night, offered: pd.DataFrame, today: Settings) -> pd.DataFrame | None:
+    """The night's units with these, if they say anything new about its stations."""
     if len(offered) and (places := night.plan.settings.camera.stations):
         offered = offered[offered["station"].map(caseless_key).isin(map(caseless_key, ["", *places]))]
     if offered.empty:

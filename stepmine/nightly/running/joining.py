@@ -50,7 +50,14 @@ def join(night: Night, folder: Path) -> VideoStatuses:
     recordings = sorted((r for one in everything for r in one.recordings), key=lambda r: r.name)
     found = {name: result for one in everything for name, result in one.found.items()}
     with fetched_model(night.store, kept.model) as model:
-        write_run(folder / "run", Model.open(model), Framing.of(plan.settings.camera), recordings, found)
+        write_run(
+            folder / "run",
+            Model.open(model),
+            Framing.of(plan.settings.camera),
+            recordings,
+            found,
+            night.settings.forgotten.videos,
+        )
 
     judged = {
         name: sha for name, one in seen.items() if one.is_final and (sha := one.recordings[0].video.sha256)

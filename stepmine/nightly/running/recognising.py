@@ -26,7 +26,14 @@ def preprocess_batch(night: Night, number: int) -> None:
     plan = night.plan
     videos = [v.video for v in plan.batches[number] if stamp_now(v) == v.stamp]
     with fetched_model(night.store, plan.model) as model:
-        preprocess(videos, Model.open(model), _frames(night, number), plan.settings.camera, night.store.work)
+        preprocess(
+            videos,
+            Model.open(model),
+            _frames(night, number),
+            plan.settings.camera,
+            night.store.work,
+            night.settings.forgotten.videos,
+        )
 
 
 def recognize_batch(night: Night, number: int, need_gpu: bool = False) -> None:

@@ -12,6 +12,8 @@ from stepmine.nightly.publishing.whole_night import follow_stations
 from stepmine.nightly.running.catching_up import follow_reviews
 from stepmine.nightly.running.workspace import Workspace, published_workspace
 from stepmine.nightly.store import Night
+from stepmine.privacy.expiry import REMOVED
+from stepmine.settings.forgotten import FORGOTTEN
 from stepmine.storage.retention import CLIPS
 from stepmine_eventlog.errors import InputError
 
@@ -22,7 +24,7 @@ class Reopened:
 
     _here: Workspace
     _station: Deployment
-    _edition: bytes
+    _edition: object
     clips: set[str]
     """The paths, below the report, of the clips and stills that it still has."""
 
@@ -59,5 +61,6 @@ def reopened(deployment: Deployment, night: Night) -> Iterator[Reopened]:
         yield Reopened(here.with_corrections_of(deployment), deployment, edition, clips)
 
 
-def _edition(night: Night) -> bytes:
-    return night.outcome_file.read_bytes()
+def _edition(night: Night) -> object:
+    """Changes with each publication, and when names are removed, which a local copy would bring back."""
+    return night.outcome_file.read_bytes(), (night / REMOVED).stat(), (night.store.top / FORGOTTEN).stat()

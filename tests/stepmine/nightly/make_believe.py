@@ -96,7 +96,7 @@ class MakeBelievePlant(Plant):
         (video := self.cameras / f"{name}.mp4").write_bytes((content or name).encode())
         return video
 
-    def _preprocess(self, videos, model, out, camera, work):
+    def _preprocess(self, videos, model, out, camera, work, forgotten):
         recordings = [self._read(recording) for recording in recordings_of(videos, camera)]
         write_record(Recordings(camera=Framing.of(camera), recordings=recordings), out / "prepared.json")
 
