@@ -17,6 +17,7 @@ from stepmine.recordings.cameras import grouped
 from stepmine.recordings.clock_offset import better_offset_s
 from stepmine.recordings.open_end import LONGEST_GAP
 from stepmine.recordings.timeline_notes import span_words
+from stepmine_eventlog.blur import is_timed_within_day
 from stepmine_eventlog.formats.xes import iso_times
 from stepmine_eventlog.names import caseless_key, step_key
 from stepmine_eventlog.table import CaseColumns, TableReading
@@ -77,10 +78,15 @@ def _clock_offsets(
 ) -> Iterator[tuple[list[CaseTime], float]]:
     """The cases whose clock seems to be off, and by how much: a station's, a camera's, or since a jump."""
     clocks: dict[str, tuple[str | None, str]] = {}
+    jumps_s: dict[str, list[float]] = {}
     for timeline in (timeline for timeline in cut.placement.timelines if timeline.placed):
+        seams = [timeline.before, *timeline.seams, timeline.after]
         jumps = [number for number, seam in enumerate(timeline.seams, 1) if seam.kind == "set_back"]
-        for first, stop in pairwise([0, *jumps, None]):
-            files = timeline.files[first:stop]
+        for first, stop in pairwise([0, *jumps, len(timeline.files)]):
+            files, ends = timeline.files[first:stop], ((seams[first], -1), (seams[stop], 1))
+            jumps_s[files[0].name] = [
+                sign * seam.gap_s for seam, sign in ends if seam and seam.kind in ("set_back", "clash")
+            ]
             clocks |= {file.name: (timeline.camera, files[0].name) for file in files}
     filmed = [
         (time, (time.station, *clocks[case.recording]))
@@ -96,10 +102,11 @@ def _clock_offsets(
     for depth in (1, 2, 3):
         for group in grouped(filmed, lambda pair, depth=depth: pair[1][:depth]):  # type: ignore[misc]
             cases = [time for time, _ in group if time.case_id not in found]
-            if cases and (key := (cases[0].case_id, len(cases))) not in tried:
+            suspected_s = jumps_s[group[0][1][2]] if depth == 3 else []
+            if cases and ((key := (cases[0].case_id, len(cases))) not in tried or suspected_s):
                 tried.add(key)
                 spans = np.array([[t.timestamp() for t in (case.start, case.end) if t] for case in cases])
-                if offset_s := better_offset_s(spans, booked[cases[0].station]):
+                if offset_s := better_offset_s(spans, booked[cases[0].station], suspected_s):
                     found |= {case.case_id for case in cases}
                     yield cases, offset_s
 
@@ -111,7 +118,7 @@ def _moved(case: CaseTime, by_s: float) -> CaseTime:
 
 def _offset_note(cases: Sequence[CaseTime], offset_s: float) -> str:
     return (
-        f"{len(cases):,} cases, from {cases[0].case_id} on, fit the units far better if they were filmed "
+        f"{len(cases):,} of the cases, from {cases[0].case_id} on, fit the units far better if filmed "
         f"{span_words(offset_s)} {'later' if offset_s > 0 else 'earlier'} than their camera's clock says, so "
         "they get no unit. Check that clock, read.file_name_zone and read.time_zone, or add "
         f"{offset_s:.0f} to read.clock_offset_s."
@@ -120,7 +127,8 @@ def _offset_note(cases: Sequence[CaseTime], offset_s: float) -> str:
 
 def _case_times(cut: Cut) -> list[CaseTime]:
     """From the first step to the last or, where no step was seen, the case's stretch of video."""
-    clocks = cut.log.events.reindex(columns=["case_id", "start_time", "end_time"]).dropna().groupby("case_id")
+    events = cut.log.events[is_timed_within_day(cut.log.events)]
+    clocks = events.reindex(columns=["case_id", "start_time", "end_time"]).dropna().groupby("case_id")
     starts, ends = clocks["start_time"].min().to_dict(), clocks["end_time"].max().to_dict()
 
     def timed(case: Case) -> CaseTime:

@@ -23,8 +23,10 @@ _TIME = "\0"
 """Stands for a field of the time in a path."""
 # In a file's name, a number may also be hexadecimal, as sizes and flags are.
 _NUMBER = re.compile(r"((?<![^\W_])(?:(?=[a-f]*\d)[\da-f]{4,}|[a-f]{6,})(?![^\W_]|.*/)|\d+)", re.IGNORECASE)
-# Dahua says in brackets what set a recording off, and Reolink marks summer time.
-_FLAG = re.compile(rf"\[[A-Z]\]|DST(?={_TIME})")
+# Dahua says in brackets what set a recording off, Reolink marks summer time, and many give the end's time.
+_NO_CAMERA = re.compile(
+    rf"\[[A-Z]\]|DST(?={_TIME})|(?<={_TIME})[-_](\d{{8}}[-_T]?)?\d\d([-.]?\d\d){{2}}(?!\d)"
+)
 # Recorders and people number cameras in these places; any other number may count files.
 _CAMERA = re.compile(
     r"(?<![a-z])(?:cam(?:era)?|ch(?:annel)?|line|station)[-_ ]?\d{1,3}(?!\d)"
@@ -69,7 +71,7 @@ class File:
     @cached_property
     def path(self) -> str:
         """Its address without what changes from file to file for a known reason."""
-        return _CHAPTER.sub(r"G*\g<take>", _FLAG.sub("", _TIME.join(self.reading.around)))
+        return _CHAPTER.sub(r"G*\g<take>", _NO_CAMERA.sub("", _TIME.join(self.reading.around)))
 
     @cached_property
     def pieces(self) -> list[str]:
@@ -139,8 +141,9 @@ def by_camera(files: Iterable[File]) -> list[list[File]]:
 
     cameras = []
     for alike in grouped(in_order(files), up_to_time):
-        turns = [follows(a, b, NAMES_ROUND_S) for a, b in pairwise(alike) if shape(a) != shape(b)]
-        if turns and not _clashes(alike) and 2 * sum(turns) > len(turns):
+        once = [file for file in alike if not file.is_ambiguous]
+        turns = [follows(a, b, NAMES_ROUND_S) for a, b in pairwise(once) if shape(a) != shape(b)]
+        if 10 * _clashes(once) < len(once) and 2 * sum(turns) > len(turns):
             cameras.append(alike)
         else:
             cameras += [camera for same in grouped(alike, shape) for camera in _told_apart(same)]

@@ -179,7 +179,8 @@ def _with_ends(chains: Sequence[Chain], camera: str, resumed: Mapping[str, OpenE
     def timeline(chain: Chain) -> Timeline:
         ends = [before.get(chain), after.get(chain)]
         if others := doubled[chain]:
-            clash = Seam("clash", others[0].files[-1], chain.files[0])
+            earlier, later = sorted((chain, others[0]), key=lambda one: one.start_s)
+            clash = Seam("clash", earlier.files[-1], later.files[0])
             ends = [seam if seam and seam.kind == "gap" else clash for seam in ends]
         placed = tuple(
             replace(file, is_guessed=True) if any(_shares_time(file, other) for other in others) else file

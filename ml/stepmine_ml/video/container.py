@@ -70,9 +70,7 @@ def open_video(source: Source) -> Iterator[tuple[InputContainer, VideoStream]]:
             raise VideoError("The file holds no picture, only sound or data. Export it with its picture.")
         if stream.codec_context is None:
             raise VideoError("The file's picture is in an unknown codec. Export it as H.264.")
-        width, height = stream.codec_context.width, stream.codec_context.height
-        if width * height > MAX_PIXELS:
-            raise VideoError(f"The picture is {width}x{height}, past the limit of 8192x8192. Scale it down.")
+        refuse_oversized(stream.codec_context.width, stream.codec_context.height)
         yield container, stream
 
 
@@ -83,6 +81,12 @@ def _film(container: InputContainer) -> VideoStream | None:
     return next(
         (s for s, length in zip(tracks, lengths_s, strict=True) if 2 * length >= max(lengths_s)), None
     )
+
+
+def refuse_oversized(width: int, height: int) -> None:
+    """Some headers state no size, and a stream may change its own, so frames are checked too."""
+    if width * height > MAX_PIXELS:
+        raise VideoError(f"The picture is {width}x{height}, past the limit of 8192x8192. Scale it down.")
 
 
 def refuse_overlong(duration_s: float) -> None:

@@ -20,6 +20,7 @@ from stepmine_ml.video.container import (
     is_stamped,
     open_video,
     refuse_overlong,
+    refuse_oversized,
     stated_end_s,
     states_length,
 )
@@ -182,6 +183,7 @@ def _first_stamp(stream: VideoStream, packet: av.Packet | None, stamped: bool) -
     """The stamp of the first frame that decoding a packet gives, if it gives any."""
     with suppress(av.FFmpegError):
         for frame in stream.codec_context.decode(packet):
+            refuse_oversized(frame.width, frame.height)
             return (frame.pts if stamped else frame.dts) or 0
     return None
 

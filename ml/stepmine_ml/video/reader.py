@@ -14,7 +14,14 @@ from av.video.stream import VideoStream
 
 from stepmine_ml.camera.picture import Camera, View
 from stepmine_ml.settings import Region
-from stepmine_ml.video.container import Source, is_stamped, open_video, size_of, stated_start
+from stepmine_ml.video.container import (
+    Source,
+    is_stamped,
+    open_video,
+    refuse_oversized,
+    size_of,
+    stated_start,
+)
 from stepmine_ml.video.damage import Damage
 from stepmine_ml.video.display import Display, attach_display
 from stepmine_ml.video.idle_skip import Rest
@@ -97,6 +104,7 @@ class Sampler:
                 feed = without_tails(stream, feed, partial(self._may_be_shown, tick_s=tick_s))
             time_s, display = -period_s, None
             for frame in self._decode(stream, feed, skip):
+                refuse_oversized(frame.width, frame.height)
                 stamp = frame.pts if stamped else frame.dts
                 time_s = (
                     time_s + period_s if stamp is None else max(time_s, stamp * tick_s - timeline.origin_s)

@@ -419,6 +419,8 @@ def test_limits(tmp_path, monkeypatch):
     with pytest.raises(VideoError, match="49 hours, past the limit"):
         read_through(long)
     large = write_film(tmp_path / "large.mp4", noisy(3))
+    jpegs = write_film(tmp_path / "large.avi", noisy(3), codec="mjpeg", pix_fmt="yuvj420p")
     monkeypatch.setattr(container, "MAX_PIXELS", 1000)
-    with pytest.raises(VideoError, match="64x48, past the limit"):
-        read_through(large)
+    for path in (large, jpegs):
+        with pytest.raises(VideoError, match="64x48, past the limit"):
+            read_through(path)

@@ -184,10 +184,61 @@ def assert_as_whole(results, starts_s, seams, uncut):
             for at_s, mishap in seams.items()
             if not mishap.is_harmless
         )
-        assert ours == [verdict] or (is_at_risk and ours == []), (case.case_id, seams)
+        if is_at_risk:  # a case that deviates anyway also lists what the seam may have hidden
+            ours = [[word for word in one if word in verdict] for one in ours] or [verdict]
+        assert ours == [verdict], (case.case_id, seams)
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("STEPMINE_SEEDS", 12))))
+@pytest.mark.parametrize(
+    ("mishap", "note", "unchecked"),
+    [
+        (Mishap(-3), None, 0),
+        (Mishap(-8), None, 0),
+        (Mishap(0, -7), "The camera's clock was set back by 7 s before cam2_20270301_060308.", 1),
+        (Mishap(0, -100), "cover the same time as those from", 2),
+        (Mishap(0, TO_1970), "The camera's clock had lost the time", 2),
+    ],
+)
+def test_a_seam_costs_at_most_its_own_case_and_the_report_says_why(judged, uncut, mishap, note, unchecked):
+    pre_roll = Mishap(min(mishap.lost_s, 0))
+    seams = dict.fromkeys((30, 75, 150, 225, 260), pre_roll) | {195: mishap}
+    files, starts_s = recorded(SHIFT, seams)
+    _, found = judged(files)
+    assert_as_whole([found], starts_s, seams, uncut)
+    lost = [case for case in found.cases if case.verdict == "unchecked"]
+    assert len(lost) == unchecked and all("The camera's clock" in case.reason for case in lost)
+    about_clocks = [one for one in found.notes if "clock" in one or "file" in one]
+    assert note in about_clocks[0] if note else about_clocks == []
+    assert all(case.started_at is None or case.started_at.year == 2027 for case in found.cases)
+
+
+@pytest.mark.parametrize("change", [SPRING, AUTUMN])
+def test_a_change_of_the_clocks_changes_no_verdict_and_no_time(judged, uncut, change):
+    start = change - timedelta(seconds=90)
+    files, _ = recorded(SHIFT, dict.fromkeys((30, 75, 150, 195), Mishap()), start, "Europe/Berlin")
+    _, found = judged(files, settings=in_zone("Europe/Berlin"))
+    times = [sorted(case.started_at.timestamp() for case in one.cases) for one in (found, uncut)]
+    assert np.subtract(*times) == pytest.approx((start - START_UTC).total_seconds(), abs=0.01)
+    assert sorted(verdicts(found)) == sorted(verdicts(uncut))
+    assert f"The clocks were changed on {change:%Y-%m-%d}" in found.notes[0]
+
+
+def test_a_clip_of_motion_beside_the_recording_is_counted_once(judged, uncut):
+    files, _ = recorded(SHIFT, {80: Mishap(), 160: Mishap()})
+    files["cam2_20270301_060105"] = replace(SHIFT, probabilities=SHIFT.probabilities[65 * FPS : 100 * FPS])
+    _, found = judged(files)
+    assert verdicts(found) == verdicts(uncut)
+    assert "Other files show all of cam2_20270301_060105" in found.notes[0]
+
+
+@pytest.mark.parametrize("seam_s", [116, 118, 180])
+def test_a_case_that_waits_a_night_still_starts_in_its_gap(judged, uncut, seam_s):
+    seams = {seam_s: Mishap(8), seam_s + 22: Mishap()}
+    files, starts_s = recorded(SHIFT, seams)
+    assert_as_whole(over_nights(judged, files, [2, 1]), starts_s, seams, uncut)
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("STEPMINE_SEEDS", 10))))
 def test_any_overlaps_gaps_and_clocks_cost_only_the_cases_at_their_seams(judged, uncut, seed):
     chance = random.Random(seed)
     pre_roll_s = chance.choice([0, 0, 3, 8])

@@ -1,14 +1,17 @@
 """Units and variants."""
 
-from datetime import UTC, datetime
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from itertools import pairwise
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import stepmine
 from stepmine_eventlog.read import read_log
-from tests.recorder import files_of
-from tests.simulated import film
+from tests.recorder import SPLIT, START, Mishap, files_of, recorded
+from tests.simulated import FPS, film
 
 pytestmark = pytest.mark.usefixtures("unvalidated")
 
@@ -110,3 +113,48 @@ def test_a_night_lists_its_days_units_without_a_case_but_not_one_whose_case_wait
     night = {"more_to_come": True, "due_at": datetime(2027, 3, 1, 6, 5, tzinfo=UTC)}
     gathered, _ = judged(files_of(film("abc", 0), []), units=project / "mes.csv", **night)
     assert [unit["serial"] for unit in gathered.unmatched_units] == ["lost"]
+
+
+def line_of(project, hours=(0,), count=8):
+    """A shift of cases back to back, and an export of its units. Other hours have units of other lengths."""
+    rows = []
+    for hour in hours:
+        films = [film("abcdef", 50 * hour + 100 + number, 0.3) for number in range(count)]
+        edges_s = 3600 * hour + np.cumsum([0, *(len(one.probabilities) / FPS for one in films)])
+        times = [f"{START + timedelta(seconds=edge_s):%Y-%m-%d %H:%M:%S}" for edge_s in edges_s]
+        rows += [f"{start},{end},{hour}-{n}\n" for n, (start, end) in enumerate(pairwise(times))]
+        if hour == 0:
+            shift = replace(films[0], probabilities=np.concatenate([one.probabilities for one in films]))
+    (project / "mes.csv").write_text("start,end,serial\n" + "".join(rows))
+    return shift
+
+
+def serials(gathered):
+    return [case.unit.get("serial") for case in gathered.cases]
+
+
+def test_a_camera_in_another_zone_gets_no_serial_until_that_is_set(judged, project):
+    files, _ = recorded(line_of(project, hours=(-1, 0)), {70: Mishap()}, zone="Etc/GMT+1")
+    gathered, _ = judged(files, units=project / "mes.csv")
+    assert serials(gathered) == [None] * 8
+    assert [case.unit["unit_candidates"][:3] for case in gathered.cases] == [f"0-{n}" for n in range(8)]
+    assert "fit the units far better if filmed 1 h later" in gathered.notes[0]
+    for setting in ({"file_name_zone": "Etc/GMT+1"}, {"clock_offset_s": 3600}):
+        settings = SPLIT | {"read": SPLIT["read"] | setting}
+        gathered, _ = judged(files, settings=settings, units=project / "mes.csv")
+        assert serials(gathered) == [f"0-{n}" for n in range(8)]
+
+
+@pytest.mark.parametrize(("clock_s", "last"), [(-7, ["0-6", "0-7"]), (-25, [None, None])])
+def test_a_clock_that_was_set_back_gives_no_case_the_unit_before(judged, project, clock_s, last):
+    files, _ = recorded(line_of(project), {160: Mishap(0, clock_s)})
+    gathered, _ = judged(files, units=project / "mes.csv")
+    assert (serials(gathered)[:5], serials(gathered)[-2:]) == ([f"0-{n}" for n in range(5)], last)
+
+
+def test_a_lone_file_in_the_repeated_hour_gets_no_unit(judged, project):
+    (project / "mes.csv").write_text("start,end,serial\n2026-10-25T00:30:00Z,2026-10-25T00:31:00Z,first\n")
+    settings = SPLIT | {"read": SPLIT["read"] | {"time_zone": "Europe/Berlin"}}
+    gathered, _ = judged({"20261025_023000": film("abcdef", 0)}, settings=settings, units=project / "mes.csv")
+    assert gathered.cases[0].unit == {"unit_match": "unclear", "unit_candidates": "first"}
+    assert "is in doubt" in gathered.notes[0]
