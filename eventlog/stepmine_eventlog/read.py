@@ -21,8 +21,9 @@ from stepmine_eventlog.tables.assemble import assemble, is_ignore
 from stepmine_eventlog.tables.columns import EDGES
 from stepmine_eventlog.tables.dates import as_dates
 from stepmine_eventlog.tables.lifecycle import with_lifecycle
+from stepmine_eventlog.tables.resolver import Resolver
 from stepmine_eventlog.tables.row_locations import RowFaults
-from stepmine_eventlog.tables.schema import Resolver, TableSchema
+from stepmine_eventlog.tables.schema import TableSchema
 from stepmine_eventlog.tables.sheets import Lacks, Sheet, read_text_table
 from stepmine_eventlog.tables.step_tables import lacks, step_table
 from stepmine_eventlog.tables.time_columns import Edges, TimeColumn

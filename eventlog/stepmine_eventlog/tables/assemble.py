@@ -49,11 +49,11 @@ def assemble(rows: pd.DataFrame, tables: Sequence[TextTable]) -> EventLog:
         alone = ~rows["case"].duplicated(keep=False)
         # A case without steps has no number where only steps have one, as a total has.
         of_steps = [name for name in rows if name.startswith(OTHER) and _own(name) not in case_columns]
-        filled = rows.loc[nameless, of_steps].map(lambda text: text[:1].isdigit()).any(axis=1).reindex(
-            rows.index, fill_value=False
-        ) | rows.filter(["order", "confidence"]).notna().any(axis=1)
-        wrong = nameless & (filled | ~alone)
-        refuse_row(rows, wrong, "the activity is empty. Name the step, or remove the row.")
+        empty = rows[nameless]
+        filled = empty[of_steps].map(lambda text: text[:1].isdigit()).any(axis=1)
+        filled |= empty.filter(["order", "confidence"]).notna().any(axis=1)
+        wrong = filled | ~alone[nameless]
+        refuse_row(empty, wrong, "the activity is empty. Name the step, or remove the row.")
         rows = rows[~nameless]
     rows = rows[[name for name in rows if not name.startswith(OTHER)]]
     timed = rows["order"].notna()

@@ -11,7 +11,7 @@ from stepmine_eventlog.table import NO_STEP, OTHER
 from stepmine_eventlog.tables.columns import bare, candidates, is_given, is_loose, is_time, roles_of
 from stepmine_eventlog.tables.footers import without_footers
 from stepmine_eventlog.tables.lifecycle import phases_of
-from stepmine_eventlog.tables.schema import Resolver
+from stepmine_eventlog.tables.resolver import Resolver
 from stepmine_eventlog.tables.sheets import Column, Sheet
 from stepmine_eventlog.tables.timed_rows import TextTable
 from stepmine_eventlog.tables.values import refuse_spoiled, shape_of

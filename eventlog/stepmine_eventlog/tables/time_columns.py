@@ -92,6 +92,12 @@ class TimeColumns:
                 cells = without_blanks(cells)
                 cells = as_dates(cells) if edge == "time" or not unit_in(name) else cells
                 one = TimeColumn(edge, name, cells, shape_of(cells), unit, is_loose(name, self._settings))
+                if (
+                    not unit_in(name)
+                    and unit not in ("s", "h")
+                    and (one.shape == "stopwatch") != (unit == "hh:mm")
+                ):
+                    one = one._replace(unit="")  # The settings' unit is meant for another table.
                 if has_ordinal and one.shape == "number" and bare(name).endswith(("onset", "offset")):
                     one = one._replace(unit=unit or "ms")
                 if one.shape in ("flag", "text") and (one.is_loose or bare(name) in (*EDGES, "begin")):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,8 @@ from stepmine_eventlog.tables.row_locations import RowFaults
 from stepmine_eventlog.tables.schema import TableSchema
 from stepmine_eventlog.tables.times import SECONDS_IN, read_numbers, without_thousands
 from stepmine_eventlog.tables.values import without_blanks
+
+T = TypeVar("T")
 
 FrameTimes = Callable[[str], np.ndarray]
 """Gives the time in seconds of each frame of a video, named as the labels name it."""
@@ -42,13 +45,8 @@ def read_times(table: TextTable, settings: ReadSettings, frame_times: FrameTimes
 
     A cell that was empty stays NaN.
     """
-    rows, schema, faults = (
-        table.rows.assign(start_s=np.nan, end_s=np.nan, order=np.nan),
-        table.schema,
-        table.faults,
-    )
-    at = rows.index
-    rows = rows.set_axis(rows["row"].to_numpy())
+    schema, faults, at = table.schema, table.faults, table.rows.index
+    rows = table.rows.assign(start_s=np.nan, end_s=np.nan, order=np.nan).set_axis(table.rows["row"].array)
 
     def own(cells: pd.Series) -> pd.Series:
         return cells.iloc[at].set_axis(rows.index)
@@ -58,11 +56,9 @@ def read_times(table: TextTable, settings: ReadSettings, frame_times: FrameTimes
         rows["confidence"] = read_numbers(without_blanks(rows["confidence"]), "frame", expected, faults)
     blurs: dict[str, np.ndarray] = {}
     for edge, column in schema.offsets.items():
-        cells = (
-            without_thousands(own(column.cells), schema.decimal_mark)
-            if schema.decimal_mark and settings.decimal_mark
-            else own(column.cells)
-        )
+        cells = own(column.cells)
+        if schema.decimal_mark and settings.decimal_mark:
+            cells = without_thousands(cells, schema.decimal_mark)
         numbers = read_numbers(cells, column.unit, _EXPECTED.get(column.unit, "a time"), faults)
         rows[f"{edge}_s"] = numbers
         if column.unit == "frame":
@@ -76,19 +72,17 @@ def read_times(table: TextTable, settings: ReadSettings, frame_times: FrameTimes
     if schema.clock:
         clock = {edge: own(column.cells) for edge, column in schema.clock.items()}
         blurs = _read_clocks(rows, clock, blurs, table)
-    if any(blur.any() for blur in _with_absent_edges(rows, blurs).values()):
-        rows[BLURS[0]], rows[BLURS[1]] = (
-            blurs.get("start", blurs.get("end")),
-            blurs.get("end", blurs.get("start")),
-        )
+    for edge in EDGES if len(blurs) == 2 else ():  # An empty start or end may be at any time.
+        blurs[edge] = np.where(rows[f"{edge}_s"].isna() & rows["order"].notna(), np.inf, blurs[edge])
+    if any(blur.any() for blur in blurs.values()):
+        rows[BLURS[0]], rows[BLURS[1]] = _both(blurs)
     return rows.reset_index(drop=True).assign(source=str(faults.source))
 
 
-def _with_absent_edges(rows: pd.DataFrame, blurs: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-    """In a table with starts and ends, an empty one may be at any time."""
-    for edge in blurs if len(blurs) == 2 else ():
-        blurs[edge] = np.where(rows[f"{edge}_s"].isna() & rows["order"].notna(), np.inf, blurs[edge])
-    return blurs
+def _both(edges: dict[str, T]) -> tuple[T, T]:
+    """The start and the end, of which either stands in for the other."""
+    values = list(edges.values())
+    return values[0], values[-1]
 
 
 def _offset_blur(rows: pd.DataFrame, schema: TableSchema) -> float:
@@ -109,8 +103,7 @@ def _read_clocks(
     }
     every = clock_blur(pd.concat(cells.values()), pd.concat(read.values()), np.tile(cases, len(read)))
     coarse = dict(zip(read, np.split(every, len(read)), strict=True))
-    start, end = read.get("start", read.get("end")), read.get("end", read.get("start"))
-    assert start is not None and end is not None
+    start, end = _both(read)
     if "end" in coarse:  # An end that is only a date lies after a start on that day.
         end = end.mask((start - end).dt.total_seconds().between(0, coarse["end"], "neither"), start)
     clock = {"start": start.fillna(end), "end": end.fillna(start)}

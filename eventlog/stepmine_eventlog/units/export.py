@@ -16,8 +16,9 @@ from stepmine_eventlog.table import TableReading
 from stepmine_eventlog.tables.columns import candidates, is_time, roles_of
 from stepmine_eventlog.tables.dates import has_time_of_day, is_date, read_clock
 from stepmine_eventlog.tables.footers import without_footers
+from stepmine_eventlog.tables.resolver import Resolver
 from stepmine_eventlog.tables.row_locations import RowFaults
-from stepmine_eventlog.tables.schema import Resolver, TableSchema
+from stepmine_eventlog.tables.schema import TableSchema
 from stepmine_eventlog.tables.values import refuse_spoiled, without_blanks
 
 _NO_END = r"9999\D?12\D?31|(?:31\D12|12\D31)\D9999"
@@ -47,6 +48,7 @@ def read_units(path: Path, settings: ReadSettings = ReadSettings(), *, alone: bo
     If it has bad rows and no good one, it is refused, unless it is not `alone` but one of several.
     """
     limits.check_bytes(path, require_file(path), limits.MAX_LOG_BYTES)
+    settings = settings.model_copy(update={"time_unit": None})  # Its times are times of day.
     lacks, faults = partial(_lacks, settings=settings), RowFaults(path, lenient=True)
     sheet = read_sheet(path, settings, lacks, faults)
     found = candidates(sheet, settings)

@@ -56,6 +56,8 @@ def test_a_unit_comes_from_the_header_and_else_from_the_settings(read):
     assert times(read("case,step,Von (min)\n1,Take,2\n", columns={"start": "Von (min)"}, time_unit="ms")) == [
         ["Take", 120, 120]
     ]
+    assert times(read("video,step,onset\na,Take,00:00:02:000\n", time_unit="ms")) == [["Take", 2, 2]]
+    assert times(read("video,step,start\na,Take,2\n", time_unit="hh:mm")) == [["Take", 2, 2]]
     datavyu = "video,x.ordinal,x.onset,x.offset,x.code\na,1,2000,5000,Take\n"
     named = {"activity": "x.code", "start": "x.onset", "end": "x.offset"}
     assert times(read(datavyu, columns=named)) == [["Take", 2, 5]]

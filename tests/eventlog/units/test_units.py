@@ -113,7 +113,7 @@ def test_a_bad_row_costs_only_itself_and_is_listed_without_its_cells(units, row,
 @pytest.mark.parametrize(
     ("text", "settings"),
     [
-        ("serial,date,start,end\n1,2026-03-14,23:59,00:01\n", {}),
+        ("serial,date,start,end\n1,2026-03-14,23:59,00:01\n", {"time_unit": "s"}),
         ("serial,date,start,end\n1,14.03.26,11:59 PM,12:01 AM\n2,,,\n", {}),
         ("serial,start,end\n1,26-03-14 23:59,26-03-15 00:01\n", {"date_order": "year_first"}),
         ("serial,start,end\n1,1773532740,1773532860\n2,soon,\n", {}),
