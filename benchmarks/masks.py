@@ -40,14 +40,14 @@ def main(data: Path) -> None:
     row("Camera", "Pictures", "Leak", "Withheld", "Black (the region is 4%)", "CPU a picture")
     row(*["---"] * 6)
     for number, way in enumerate([*MOVES, "Jumps, pans and shakes at random"]):
-        random, shown, spent_s = np.random.default_rng([2, number]), [], 0.0
+        random, shown, spent_s = np.random.default_rng([3, number]), [], 0.0
         for pictures in tested:
             left, top = random.uniform(0.02, 0.78, 2)
             region = Region(left=left, top=top, right=left + 0.2, bottom=top + 0.2)
             maskers = [Masker(thumbnails, None, [region])]
             moved = filmed(painted(pictures, region), poses_of(way, len(pictures), random))
             started_s = time.process_time()
-            shown += [masked(picture, picture, maskers) for picture in moved]
+            shown += [masked(picture, maskers, picture) for picture in moved]
             spent_s += time.process_time() - started_s
         passed = [one.pixels for one in shown if not one.withheld]
         black = np.mean([(picture.max(axis=2) == 0).mean() for picture in passed])

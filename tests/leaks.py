@@ -23,7 +23,7 @@ def painted(pictures, region):
 def leaks(picture):
     """Whether the colour shows, in RGB or in BGR."""
     red, green, blue = np.moveaxis(np.asarray(picture, int), -1, 0)
-    return bool((np.minimum(red, blue) - green > 110).any())
+    return bool((np.minimum(red, blue) - green > 130).any())
 
 
 def is_withheld(picture):

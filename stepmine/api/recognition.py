@@ -53,7 +53,7 @@ def recognize(
         logger.warning("%s: there is no video here, so the run has no cases.", sources[0])
     elif not recognised.found:
         raise InputError(_NOTHING_READ)
-    return recognised.write(out)
+    return recognised.write(out, (settings or Settings()).forgotten.videos)
 
 
 def _is_empty(place: Location) -> bool:

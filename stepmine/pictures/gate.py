@@ -74,10 +74,10 @@ class Gate:
         return [Masker(one, region, hidden) for one in [*distinct.values()] or [np.empty(0, np.uint8)]]
 
 
-def masked(picture: np.ndarray, unmasked: np.ndarray, maskers: Iterable[Masker]) -> Shown:
-    """Mask `picture` in place. The camera is followed in `unmasked`, which is at most `TRACKED_SIDE` long."""
-    grey, shown = cv2.cvtColor(unmasked, cv2.COLOR_RGB2GRAY), Shown(picture)
-    return shown if all(masker.mask(picture, grey) for masker in maskers) else shown.withheld_as("unplaced")
+def masked(picture: np.ndarray, maskers: Iterable[Masker], *unmasked: np.ndarray) -> Shown:
+    """Mask `picture` in place. `unmasked` are the small pictures that `Masker.mask` takes, in colour."""
+    greys, shown = [cv2.cvtColor(one, cv2.COLOR_RGB2GRAY) for one in unmasked], Shown(picture)
+    return shown if all(masker.mask(picture, *greys) for masker in maskers) else shown.withheld_as("unplaced")
 
 
 class GatedCamera:
@@ -89,7 +89,8 @@ class GatedCamera:
         self._started_at = recording.started_at and recording.started_at + timedelta(seconds=part.offset_s)
         self._maskers, shrinker = gate.maskers(recording.station, recording.region), Shrinker()
         self._camera = Camera(View(longer_side, recording.region, gate.private, part.bumps), shrinker)
-        self._unmasked = Camera(View(TRACKED_SIDE, recording.region, (), part.bumps), shrinker)
+        regions = [recording.region, None] if surroundings(recording.region) else [None]
+        self._unmasked = [Camera(View(TRACKED_SIDE, one, (), part.bumps), shrinker) for one in regions]
 
     def __call__(self, frame: VideoFrame) -> Shown:
         picture = self._camera(frame)
@@ -97,4 +98,6 @@ class GatedCamera:
             at = self._started_at + timedelta(seconds=frame.time)
             if self._forgotten.covers(at, at, self._station):
                 return Shown(picture).withheld_as("forgotten")
-        return masked(picture, self._unmasked(frame), self._maskers) if self._maskers else Shown(picture)
+        if not self._maskers:
+            return Shown(picture)
+        return masked(picture, self._maskers, *(camera(frame) for camera in self._unmasked))

@@ -12,6 +12,7 @@ import safetensors.numpy
 from stepmine.pictures.opening import length_of, sampled
 from stepmine.storage.places import Location, StoredFile
 from stepmine_eventlog.errors import StepmineError
+from stepmine_ml.camera.home_view import PER_VIDEO
 from stepmine_ml.camera.masking import TRACKED_SIDE
 from stepmine_ml.camera.picture import Camera, View
 from stepmine_ml.camera.scene_similarity import thumbnail
@@ -22,7 +23,7 @@ from stepmine_ml.settings import Region
 Home = Callable[[str | None, Region | None], np.ndarray]
 """Gives thumbnails of a station, by its name and region. Without any, no picture of it can be masked."""
 
-_MOST_VIDEOS, _PER_VIDEO = 9, 5
+_MOST_VIDEOS = 9
 _NONE = np.empty(0, np.uint8)
 
 
@@ -66,7 +67,7 @@ def _of_videos(videos: Sequence[Location], station: str | None, region: Region |
 def _thumbnails(video: StoredFile, region: Region | None) -> list[np.ndarray]:
     found, camera = [], Camera(View(TRACKED_SIDE, region))
     with suppress(StepmineError, OSError):  # a video that cannot be read has no vote
-        for share in (np.arange(_PER_VIDEO) + 0.5) / _PER_VIDEO:
+        for share in (np.arange(PER_VIDEO) + 0.5) / PER_VIDEO:
             with sampled(video.location, 1, share * length_of(video.location)[0]) as frames:
                 found += [thumbnail(cv2.cvtColor(camera(f), cv2.COLOR_RGB2GRAY)) for f in islice(frames, 1)]
     return found

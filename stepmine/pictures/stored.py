@@ -194,7 +194,7 @@ class StoredClips:
                     picture = frame.to_ndarray(format="rgb24")
                     scale = min(1.0, TRACKED_SIDE / max(picture.shape))
                     small = cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-                    tried = [masked(picture, small, maskers) for maskers in stations]
+                    tried = [masked(picture, maskers, small) for maskers in stations]
                     yield next((shown for shown in tried if not shown.withheld), tried[0])
         except (av.FFmpegError, IndexError) as error:
             raise InputError(

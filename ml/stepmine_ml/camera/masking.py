@@ -8,7 +8,7 @@ import numpy as np
 
 from stepmine_ml.camera.alignment import UNMOVED, Match, Outline, distance, searched
 from stepmine_ml.camera.home_view import LEAST_LIKENESS, HomeView
-from stepmine_ml.camera.picture import WHOLE
+from stepmine_ml.camera.picture import WHOLE, placing
 from stepmine_ml.camera.pose import to_pixels
 from stepmine_ml.camera.scene import coverage, grown
 from stepmine_ml.camera.scene_similarity import THUMBNAIL_SIZE, thumbnail
@@ -57,20 +57,24 @@ class Masker:
         self._key: KeyPicture | None = None
         self._key_outline: Outline | None = None
         self._matches: list[Match] = []
+        self._wander = 0.0
         self._last: np.ndarray | None = None
 
-    def mask(self, picture: np.ndarray, grey: np.ndarray) -> bool:
+    def mask(self, picture: np.ndarray, grey: np.ndarray, whole: np.ndarray | None = None) -> bool:
         """Black out the regions in `picture`. It must not be shown if this gives False.
 
-        `grey` is the same picture at `TRACKED_SIDE`.
+        `grey` is the same picture at `TRACKED_SIDE`, and `whole` the camera's whole one, where that is at
+        hand. The camera is followed in the latter, as a worker may fill most of a station.
         """
-        move = self._key.move_to(grey) if self._key else None
+        tracked, placed = (grey, UNMOVED) if whole is None else (whole, placing(self._station))
+        move = self._key.move_to(tracked) if self._key else None
+        move = None if move is None else np.linalg.inv(placed) @ move @ placed
         if move is None:
             small = thumbnail(grey)
             outline = Outline(small, ~grown(small <= _BLACK, 1))
             if not (matches := self._placed(outline, round(grey.shape[1] / grey.shape[0], 2))):
                 return False
-            self._key, self._key_outline, self._matches = KeyPicture(grey), outline, matches
+            self._key, self._key_outline, self._matches = KeyPicture(tracked), outline, matches
         if move is None or distance(move) < _STILL:
             move = UNMOVED
         before, self._last = self._last, move @ self._matches[0].move
@@ -79,12 +83,13 @@ class Masker:
         self._paint(picture, UNMOVED, 0)
         for match in self._matches:
             moved = match._replace(move=move @ match.move)
-            self._paint(picture, moved.move, _margin(moved) + smear)
+            self._paint(picture, moved.move, _margin(moved) + self._wander + smear)
         return True
 
     def _placed(self, outline: Outline, aspect: float) -> list[Match]:
         """By the training videos, and by way of the last key picture. Where the two disagree, both count."""
-        found = _home_view(self._thumbnails.tobytes(), self._station, self._hidden, aspect).moves(outline)
+        home = _home_view(self._thumbnails.tobytes(), self._station, self._hidden, aspect)
+        found, self._wander = home.moves(outline), home.wander or 0.0
         if self._key_outline:
             (link,) = searched([self._key_outline], outline, aspect)
             if link.likeness >= _LEAST_LINK:

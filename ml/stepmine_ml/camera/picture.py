@@ -31,6 +31,12 @@ class View:
     """To be undone."""
 
 
+def placing(region: Region) -> np.ndarray:
+    """The matrix that takes shares of a region to shares of the whole picture."""
+    across, down = region.right - region.left, region.bottom - region.top
+    return np.array([[across, 0, region.left], [0, down, region.top], [0, 0, 1]])
+
+
 def _pixels(region: Region, picture: np.ndarray, margin: int = 0) -> tuple[slice, slice]:
     height, width = picture.shape[:2]
     return (

@@ -1,4 +1,7 @@
-"""Finds the pose of the camera under which a small grey picture is most like the training scene."""
+"""Finds the pose of the camera under which a small grey picture is most like the training scene.
+
+It climbs the likeness by which a bump is judged. OpenCV's ECC climbs another, and notices fewer bumps.
+"""
 
 import math
 from collections.abc import Sequence
@@ -8,7 +11,7 @@ from itertools import product
 import cv2
 import numpy as np
 
-from stepmine_ml.camera.picture import WHOLE, View, blank_out
+from stepmine_ml.camera.picture import WHOLE, View, blank_out, placing
 from stepmine_ml.camera.pose import Pose, to_pixels
 from stepmine_ml.camera.scene import Scene, grown
 from stepmine_ml.camera.scene_similarity import THUMBNAIL_SIZE, edges
@@ -35,8 +38,7 @@ class Registration:
         blank_out(self._visible, view.blank)
         station = self._station
         self._sides = station.right - station.left, station.bottom - station.top
-        placed = np.array([[self._sides[0], 0, station.left], [0, self._sides[1], station.top], [0, 0, 1]])
-        self._from_pixels = placed @ np.linalg.inv(to_pixels(*SURVEY_SIZE))
+        self._from_pixels = placing(station) @ np.linalg.inv(to_pixels(*SURVEY_SIZE))
 
     def _thumbnail(self, survey: np.ndarray, pose: Pose) -> np.ndarray:
         matrix = to_pixels(*SURVEY_SIZE) @ pose.matrix(self._aspect) @ self._from_pixels

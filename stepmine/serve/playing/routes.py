@@ -1,4 +1,4 @@
-"""The two addresses that `static/player.js` calls."""
+"""The two addresses that `web/player/player.js` calls."""
 
 import struct
 from collections.abc import AsyncIterator, Callable, Iterator

@@ -19,7 +19,9 @@ def grey(picture):
 
 
 def thumbnails(*videos):
-    return np.array([thumbnail(grey(video[at])) for video in videos for at in range(0, len(video), 20)])
+    return np.array(
+        [thumbnail(grey(video[at])) for video in videos for at in range(0, len(video), len(video) // 6 + 1)]
+    )
 
 
 def shown(pictures, scene, hidden=(WINDOW,), station=None):
