@@ -1,9 +1,12 @@
 """Runs the app on loopback, for whoever has its token."""
 
 import getpass
+import logging
 import secrets
 import socket
+import threading
 from collections.abc import Callable
+from datetime import UTC, datetime
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -11,11 +14,15 @@ import uvicorn
 from fastapi import HTTPException, Request
 
 from stepmine.nightly.deployment import Deployment
+from stepmine.nightly.running.catching_up import follow_reviews
 from stepmine.serve.app import create_app
 from stepmine.serve.host import Host, UnknownVisitorError, Visitor
+from stepmine.serve.reviewing.live_report import drawing
 from stepmine.serve.work import work_of
-from stepmine_eventlog.errors import InputError
+from stepmine_eventlog.errors import InputError, StepmineError
 from stepmine_eventlog.files.atomic import whole_file
+
+logger = logging.getLogger(__name__)
 
 LOOPBACK = "127.0.0.1"
 _LONGEST_NAME = 60
@@ -73,6 +80,16 @@ def _lasting_token(file: Path) -> str:
     return file.read_text()
 
 
+def _catch_up(host: Host) -> None:
+    """Carry into the nights any review that was saved just before the last server stopped."""
+    try:
+        with drawing:
+            for station in host.deployment().stations().values():
+                follow_reviews(station, datetime.now(UTC))
+    except (StepmineError, OSError) as error:
+        logger.error("The nights could not be brought up to date with their reviews. %s", error)
+
+
 def serve(folder: Path, port: int, announce: Callable[[str], None]) -> None:
     """Serve a project until the process is told to end. `announce` gets the address. Port 0 picks one."""
     host = Alone(folder)
@@ -89,4 +106,5 @@ def serve(folder: Path, port: int, announce: Callable[[str], None]) -> None:
         timeout_graceful_shutdown=2,
     )
     announce(f"http://{LOOPBACK}:{listener.getsockname()[1]}/?token={host.token}")
+    threading.Thread(target=_catch_up, args=[host], daemon=True).start()
     uvicorn.Server(config).run([listener])

@@ -156,7 +156,7 @@ export function findingWords(item, number) {
   const facts = [
     finding.at_s !== null && `at ${clock(finding.at_s)}`,
     finding.detail,
-    report.filmed && `${percent(finding.confidence, item.corrected)} likely`,
+    report.filmed && `${percent(finding.confidence, item.corrected && finding.confidence === 1)} likely`,
   ];
   const words = element(
     "span",

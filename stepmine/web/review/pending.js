@@ -29,6 +29,12 @@ const KEEP_SAVED_MS = 30 * 86400e3;
 export const pending = { items: /** @type {Map<string, Kept>} */ (new Map()), isKept: true };
 
 /**
+ * The statements by the hash of their case's first video, as the queue asks for those of every case.
+ * @type {Map<string, Statement[]> | null}
+ */
+let byVideo = null;
+
+/**
  * Browsers refuse storage when it is switched off or full, or the page is sandboxed.
  * @template Result
  * @param {(storage: Storage) => Result} use
@@ -48,6 +54,7 @@ export function loadPending() {
   withStorage((storage) => {
     const keys = Object.keys(storage).filter((key) => Object.values(PREFIXES).some((p) => key.startsWith(p)));
     if (pending.isKept) pending.items.clear();
+    byVideo = null;
     for (const key of keys) {
       /** @type {Kept} */
       const { entry, saved } = JSON.parse(storage[key]);
@@ -63,17 +70,31 @@ export function loadPending() {
 export function keep(entry, saved = false) {
   const key = PREFIXES["case" in entry ? "statement" : "entry"] + entry.id;
   pending.items.set(entry.id, { entry, saved });
+  byVideo = null;
   withStorage((storage) => storage.setItem(key, JSON.stringify({ entry, saved })));
 }
 
 /** @param {string} id */
 export function forget(id) {
   pending.items.delete(id);
+  byVideo = null;
   for (const prefix of Object.values(PREFIXES)) withStorage((storage) => storage.removeItem(prefix + id));
 }
 
 /** All that is pending, the earliest first. */
 export const pendingEntries = () =>
   [...pending.items.values()].map(({ entry }) => entry).sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
+
+/** @param {string} sha256 */
+export function statementsAbout(sha256) {
+  if (!byVideo) {
+    byVideo = new Map();
+    for (const entry of pendingEntries().filter((one) => "case" in one)) {
+      const [{ sha256: first }] = entry.case.parts;
+      byVideo.set(first, [...(byVideo.get(first) ?? []), entry]);
+    }
+  }
+  return byVideo.get(sha256) ?? [];
+}
 
 export const unsavedEntries = () => pendingEntries().filter(({ id }) => !pending.items.get(id)?.saved);

@@ -2,7 +2,7 @@
 
 import { findAll } from "../dom.js";
 import { report, stepsOf } from "../report/data.js";
-import { forget, keep, pending, pendingEntries } from "./pending.js";
+import { forget, keep, pending, statementsAbout } from "./pending.js";
 
 /** @import { Case, Entry, Finding, Verdict } from "../report/data.js" */
 /** @import { Step } from "../steps/changes.js" */
@@ -54,11 +54,7 @@ export function statementsOn(item) {
   /** @param {Pick<Case, "parts" | "station" | "window">} one */
   const key = ({ parts, station, window }) =>
     JSON.stringify([parts.map(({ sha256 }) => sha256), station, window]);
-  return pendingEntries().flatMap((entry) =>
-    "case" in entry && entry.case.parts[0].sha256 === item.parts[0]?.sha256 && key(entry.case) === key(item)
-      ? [entry]
-      : [],
-  );
+  return statementsAbout(item.parts[0]?.sha256).filter((statement) => key(statement.case) === key(item));
 }
 
 /**

@@ -1,6 +1,7 @@
 """What the page asks of the app."""
 
 import time
+from datetime import UTC, datetime
 
 import pandas as pd
 import pytest
@@ -134,6 +135,25 @@ def test_a_night_on_s3_follows_its_review_and_keeps_it_when_it_is_run_again(
     page.send(dismissals[0].retraction(""))
     page.published()
     assert verdicts(night.report)["a"] == page.case("a")["verdict"] != "conforms"
+
+
+def test_a_server_that_starts_carries_a_saved_review_into_its_night(
+    own_kitchen, kitchen_model, client_of, serving
+):
+    plant = Plant(own_kitchen, kitchen_model)
+    configure(plant.folder, check={"noise_rates": []}, report={"clips": False})
+    plant.film("a", like="no-plate")
+    plant._days = iter([datetime.now(UTC)])  # a server looks back from today
+    night = plant.night()
+    page = Page(client_of(plant.folder), night.name)
+    dismissals = [page.entry("a", "dismiss", number) for number in range(len(page.case("a")["deviations"]))]
+    save_entries(night.store.reviews / night.name, dismissals)
+    serving(plant.folder)
+    for _ in range(1200):
+        if is_followed := night.outcome().verdicts["conforms"] == 1:
+            break
+        time.sleep(0.1)
+    assert is_followed and verdicts(night.report) == {"a": "conforms"}
 
 
 def test_a_stations_review_reaches_the_plants_page(tmp_path, client_of):
