@@ -15,6 +15,8 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from benchmarks.dag_runs import DagRun
+from stepmine.nightly.local_airflow import LocalAirflow
 from stepmine.storage.places import locate
 from tests.plant import configure, verdicts
 from tests.served import Server, chromium, open_video, visitors
@@ -26,7 +28,7 @@ TRUE_VERDICTS = {"good-1": "conforms", "good-2": "conforms", "no-plate": "deviat
 
 
 def run(*command, cwd):
-    done = subprocess.run(list(map(str, command)), cwd=cwd, capture_output=True, text=True)
+    done = subprocess.run(list(map(str, command)), cwd=cwd, capture_output=True, text=True, timeout=1800)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 
@@ -92,3 +94,21 @@ def test_a_night_is_stored_on_s3_and_found_in_the_tables(programs, project, buck
     assert verdicts(bucket / "reports" / night) == TRUE_VERDICTS
     (found,) = json.loads(run(programs / "stepmine", "find", "no-plate", "--json", cwd=folder))
     assert found["verdict"] == "deviates"
+
+
+def test_the_airflow_extra_installs_on_top_and_runs_the_nightly_dag(programs, project, tmp_path):
+    """This test comes last, since the others show that stepmine needs nothing of the extra."""
+    (wheel,) = programs.parents[1].glob("*.whl")
+    run(programs / "pip", "install", "--no-compile", f"{wheel}[airflow]", cwd=tmp_path)
+    folder = shutil.copytree(project, tmp_path / "line")
+    configure(folder, airflow={"settle_minutes": 0, "max_batches": 2, "retries": 0})
+    command = [programs / "stepmine", "airflow", folder, "--port", "0"]
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            url, _, password = (process.stdout.readline().strip().rpartition(" ")[2] for _ in range(3))
+            assert password, "Airflow did not start"
+            dag_run = DagRun.trigger(LocalAirflow(folder / ".airflow", url, password))
+            assert dag_run.wait() == "success"
+            assert verdicts(locate(folder / "nights/reports") / dag_run.night()) == TRUE_VERDICTS
+        finally:
+            process.terminate()
