@@ -86,7 +86,7 @@ def stored_runs(store: Store) -> Iterator[NightFiles]:
     """Each station's part of every night, former stations' too."""
     for own in store.of_all_stations():
         by_night = defaultdict(list)
-        for file in (own.root / "runs").files():
+        for file in own.runs.files():
             by_night[file.relative.partition("/")[0]].append(file)
         for name, files in by_night.items():
             night = Night(own, name)

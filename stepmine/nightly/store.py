@@ -15,7 +15,6 @@ from stepmine.storage.records import read_record
 from stepmine_eventlog.errors import InputError
 
 FINISHED, JOINED = "finished.json", "joined"
-_RUNS = "runs"
 _NAME = r"\w[\w-]{0,99}"
 
 
@@ -53,6 +52,10 @@ class Store:
     @property
     def work(self) -> Location:
         return self.root / "work"
+
+    @property
+    def runs(self) -> Location:
+        return self.root / "runs"
 
     @property
     def history(self) -> Location:
@@ -107,7 +110,7 @@ class Store:
         return [night for store in self.of_all_stations() for night in store.planned_nights()]
 
     def planned_nights(self) -> list["Night"]:
-        return [Night(self, name) for name in (self.root / _RUNS).folders()]
+        return [Night(self, name) for name in self.runs.folders()]
 
     def published_nights(self) -> list["Night"]:
         """Every night that has a report, the latest first."""
@@ -135,7 +138,7 @@ class Night:
     """The folder of its plan and inputs, if those are not the latest."""
 
     def __truediv__(self, part: str) -> Location:
-        return self.store.root / _RUNS / self.name / part
+        return self.store.runs / self.name / part
 
     def at_station(self, name: str) -> "Night":
         return Night(Store(self.store.top, name), self.name)

@@ -67,7 +67,7 @@ def test_reading_and_changing_need_their_rights(airflow):
             assert web.post(address, json=edit, headers=cookie).status_code == changing
         assert web.post(address, json=edit, headers=cookie | {"Origin": "null"}).status_code == 403
         assert web.post("/stepmine/api/job", json={"kind": "train"}, headers=cookie).status_code == 400
-        assert web.get("/stepmine/static/player.js").status_code == 401
+        assert web.get("/stepmine/static/player/player.js").status_code == 401
 
 
 def test_a_link_to_a_case_survives_a_stale_cookie_and_the_login(airflow, visit):
@@ -90,6 +90,8 @@ def test_two_people_label_and_review_and_the_dags_train_and_check(airflow, proje
     expect(bo.locator(".span")).to_have_count(1)
     bo.get_by_role("button", name="Accept all").click()
     saved_rows(bo, project)
+    if (rest := bo.get_by_role("button", name="The rest is idle")).is_visible():
+        rest.click()
     expect(ann.get_by_role("link", name="Go on")).to_be_visible()
 
     ann.goto(f"{root}/label")

@@ -103,12 +103,15 @@ class Ledger:
         `place` is where the station's videos lie today.
         """
         ledger = cls(store, Entries.read_if_sound(store.ledger) or Entries())
+        # A ledger of an earlier release lists no nights, but knew all of them up to its latest.
+        known_until = "" if ledger._entered else max((night for night, _ in ledger._takes), default="")
         for own in (store, *former):
             for file in own.published.files():
                 with suppress(InputError):  # a stray file, or a damaged plan
                     night = own.night(file.relative.removesuffix(".json"))
                     if ledger._entered.get(key := store.key_of(night)) != (file.size, file.modified_s):
-                        ledger._enter(night, place, camera, today)
+                        if own != store or night.name > known_until:
+                            ledger._enter(night, place, camera, today)
                         ledger._entered[key] = file.size, file.modified_s
         return ledger
 

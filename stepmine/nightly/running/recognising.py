@@ -52,7 +52,7 @@ def recognize_batch(night: Night, number: int, need_gpu: bool = False) -> None:
             frames.delete_folder()
             preprocess_batch(night, number)
             recognised = attempt()
-        run = recognised.write(Path(folder))
+        run = recognised.write(Path(folder), night.settings.forgotten.videos)
         (night.batch(number) / FINISHED).delete()
         night.batch(number).upload(run.folder)
     read = {recording.video.name for recording in run.manifest.recordings}
