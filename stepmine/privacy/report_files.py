@@ -101,7 +101,7 @@ class _Editor:
     def cases(self, content: bytes) -> bytes:
         def change(table: pd.DataFrame) -> pd.DataFrame:
             own = [name for name in table if name not in CASE_COLUMNS]
-            if not own:
+            if not own or "verdict" not in table:
                 return table
             units = map(self._unit, table["case_id"], table[own].to_dict("records"))
             kept = [name for name in own if not self._erasure.drops(name)]

@@ -15,6 +15,7 @@ from stepmine.storage.retention import CLIPS
 from stepmine_ml.model import CALIBRATION, CARD
 
 GATHERED = "stages/log.json"
+_OF_EVERY_REPORT = {"report.html", "summary.json", "cases.csv", "deviations.csv"}
 _MADE_WITH_THE_REPORT = "discovered.pnml"
 
 
@@ -28,7 +29,7 @@ class StoredFolder:
     @property
     def is_report(self) -> bool:
         """Whether a check or a plant's report wrote it, or is writing it."""
-        return GATHERED in self.files or {"report.html", "summary.json", "cases.csv"} <= self.files.keys()
+        return GATHERED in self.files or self.files.keys() >= _OF_EVERY_REPORT
 
     @property
     def is_run(self) -> bool:

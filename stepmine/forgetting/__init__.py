@@ -1,0 +1,1 @@
+"""`stepmine tidy` and `stepmine forget`, which erase pictures and names from all that stepmine stored."""
