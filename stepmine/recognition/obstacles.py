@@ -8,10 +8,11 @@ from itertools import pairwise
 import numpy as np
 
 from stepmine.recordings.problems import Problem
+from stepmine_ml.camera.appearance import Appearance
 from stepmine_ml.camera.freeze_detection import LEAST_RATE, Unseen
 from stepmine_ml.camera.picture import View
 from stepmine_ml.camera.scene import Scene
-from stepmine_ml.camera.scene_similarity import unlike_stretches
+from stepmine_ml.camera.scene_similarity import likeness, unlike_stretches
 from stepmine_ml.light.change import REST_S
 from stepmine_ml.model import Model
 from stepmine_ml.preprocessing.prepared import VideoFacts
@@ -74,6 +75,11 @@ class Obstacles:
             facts.thumbnails, scene.thumbnails, scene.least_likeness, facts.duration_s, scene.reblanked(view)
         ):
             yield Problem(kind="unlike", start_s=start_s, end_s=end_s)
+
+    def appearance(self, facts: VideoFacts, view: View) -> Appearance:
+        """What is followed from night to night, so that a change is seen before it becomes an obstacle."""
+        alike = likeness(facts.thumbnails, self.scene.thumbnails, self.scene.reblanked(view))
+        return Appearance(round(float(np.median(alike)), 4), facts.brightness)
 
     def in_settings(self, blank: Mapping[str, Region], station: Region | None) -> Iterator[Problem]:
         hidden = {name: self.scene.work_under(region, station) for name, region in blank.items()}

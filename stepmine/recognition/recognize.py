@@ -74,8 +74,8 @@ def recognize(
                 first = next(chunks)  # the decoder is at work while the model loads
                 found = loading.result().recognise(chain([first], chunks))
             (facts,) = ends
-            problems = obstacles.in_video(facts, opened.view, found.steps)
-            return save_finished(target, found, facts, [p.model_dump() for p in problems])
+            problems = [one.model_dump() for one in obstacles.in_video(facts, opened.view, found.steps)]
+            return save_finished(target, found, facts, problems, obstacles.appearance(facts, opened.view))
 
         attempts = for_each(
             recordings, model.preparation(), camera, task, "Recognising", prepared, obstacles.scene
@@ -144,5 +144,7 @@ def _described(attempt: Attempt[Finished], camera: CameraSettings, obstacles: Ob
         return attempt.recording
     facts, region = attempt.result.facts, attempt.recording.region
     problems = [Problem.model_validate(problem) for problem in facts.problems]
-    recording = attempt.recording.with_times(facts.duration_s, facts.started_at, facts.bumps)
+    recording = attempt.recording.with_times(
+        facts.duration_s, facts.started_at, facts.bumps, facts.appearance
+    )
     return recording.with_problems([*obstacles.in_settings(camera.blank, region), *problems])

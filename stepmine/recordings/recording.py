@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from stepmine.recordings.problems import Problem
 from stepmine.recordings.videos import Video
 from stepmine_eventlog.names import tidy
+from stepmine_ml.camera.appearance import Appearance
 from stepmine_ml.camera.pose import Bump
 from stepmine_ml.settings import CameraSettings, Region
 
@@ -23,6 +24,7 @@ class Part(BaseModel, frozen=True):
     """None for a video that could not be read."""
     bumps: tuple[Bump, ...] = ()
     """Where the camera was out of place, in the video's own time. Recognition undid them."""
+    appearance: Appearance | None = None
 
 
 class Recording(BaseModel, frozen=True):
@@ -64,10 +66,14 @@ class Recording(BaseModel, frozen=True):
         return self.model_copy(update={"parts": (part.model_copy(update={"video": video}),)})
 
     def with_times(
-        self, duration_s: float, started_at: datetime | None, bumps: tuple[Bump, ...] = ()
+        self,
+        duration_s: float,
+        started_at: datetime | None,
+        bumps: tuple[Bump, ...] = (),
+        appearance: Appearance | None = None,
     ) -> Self:
         """The same recording of one video, once that has been read through."""
-        part = Part(video=self.video, duration_s=duration_s, bumps=bumps)
+        part = Part(video=self.video, duration_s=duration_s, bumps=bumps, appearance=appearance)
         return self.model_copy(update={"parts": (part,), "started_at": started_at})
 
     def with_problems(self, problems: Iterable[Problem]) -> Self:

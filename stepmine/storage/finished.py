@@ -11,6 +11,7 @@ import safetensors.numpy
 from stepmine.storage.places import Location, locate
 from stepmine_eventlog.errors import InputError
 from stepmine_eventlog.files.records import Record
+from stepmine_ml.camera.appearance import Appearance
 from stepmine_ml.camera.pose import Bump
 from stepmine_ml.engines.interface import Recognition
 from stepmine_ml.preprocessing.prepared import VideoFacts
@@ -25,6 +26,7 @@ class Facts(Record):
     problems: list[dict[str, Any]]
     """Each with the fields of a `Problem`."""
     bumps: tuple[Bump, ...]
+    appearance: Appearance | None = None
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,11 @@ def finished_at(work: Location, model_id: str, key: str) -> Location:
 
 
 def save_finished(
-    file: Location, found: Recognition, video: VideoFacts, problems: list[dict[str, Any]]
+    file: Location,
+    found: Recognition,
+    video: VideoFacts,
+    problems: list[dict[str, Any]],
+    appearance: Appearance,
 ) -> Finished:
     """Store a result, and give it as a later `load_finished` will."""
     facts = Facts(
@@ -51,6 +57,7 @@ def save_finished(
         started_at=video.started_at,
         problems=problems,
         bumps=video.bumps,
+        appearance=appearance,
     )
     arrays = found.arrays() | {"facts": np.frombuffer(facts.model_dump_json().encode(), np.uint8)}
     file.write_bytes(safetensors.numpy.save(arrays))

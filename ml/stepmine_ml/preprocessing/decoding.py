@@ -67,6 +67,7 @@ def decode(job: DecodingJob) -> Iterator[list[Arrays] | tuple[VideoFacts, ...] |
                 tuple(unseen),
                 view.bumps,
                 job.scene.id if job.scene else None,
+                round(float(np.median(watcher.grey_levels)) / 255, 4),
             )
         )
     yield tuple(facts)

@@ -45,6 +45,8 @@ class FrameAnalyser:
         self._prepare = job.preparation.start()
         self._pairs: list[FramePair] = []
         self.thumbnails: list[np.ndarray] = []
+        self.grey_levels: list[float] = []
+        """Of each thumbnail's picture, before its light is corrected."""
         self.changes = ChangeSignal()
         self._exposure = UsualExposure(job.scene, job.scene.reblanked(view)) if job.scene else None
         self._correct = LightCorrection(self.changes, job.preparation.fps, self._exposure)
@@ -58,6 +60,7 @@ class FrameAnalyser:
             self._is_poor.append(self._exposure.is_too_poor(self.changes.cells, self.changes.noise))
         while index >= len(self.thumbnails) * THUMBNAIL_S * fps:
             self.thumbnails.append(thumbnail(cv2.cvtColor(pair.after, cv2.COLOR_RGB2GRAY)))
+            self.grey_levels.append(float(self.changes.cells.mean()))
 
     def shows_still_picture(self, frame: VideoFrame, time_s: float) -> bool:
         return self.changes.shows_still_picture(cells_of(self._camera(frame, time_s)))

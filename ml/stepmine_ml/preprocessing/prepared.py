@@ -35,6 +35,8 @@ class VideoFacts:
     """They are undone in the arrays and thumbnails."""
     scene_id: str | None = None
     """The scene against which bumps were looked for."""
+    brightness: float | None = None
+    """Its usual grey level as filmed, from 0 to 1. Earlier releases did not measure it."""
 
     def pictures_per_s(self, fps: float) -> float:
         """How many new pictures a second it had most of the time, of the `fps` that were looked at."""
@@ -63,6 +65,7 @@ class _Description(Record):
     unseen: tuple[Unseen, ...] = ()
     bumps: tuple[Bump, ...] = ()
     scene_id: str | None = None
+    brightness: float | None = None
 
     @classmethod
     def upgrade(cls, content: dict[str, Any], version: int) -> dict[str, Any]:
@@ -119,6 +122,7 @@ class Prepared:
             about.unseen,
             about.bumps,
             about.scene_id,
+            about.brightness,
         )
 
     def __len__(self) -> int:

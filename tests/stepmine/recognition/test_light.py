@@ -63,3 +63,14 @@ def test_videos_that_were_joined_are_judged_unless_a_case_could_lie_in_their_sea
     cases = judge({"brief": joined(15), "long": joined(len(good))}, split=True)["verdict"]
     assert cases.filter(like="brief").tolist() == ["conforms"] * 2
     assert "unchecked" in cases.filter(like="long").tolist()
+
+
+def test_a_run_tells_how_bright_each_video_was_filmed_and_how_like_the_training(
+    kitchen_model, good, tmp_path
+):
+    films = {"usual": good[:20], "dim": [picture // 2 for picture in good[:20]]}
+    videos = [write_film(tmp_path / f"{name}.mp4", pictures, fps=10) for name, pictures in films.items()]
+    run = stepmine.recognize(videos, model=kitchen_model, out=tmp_path / "run")
+    looks = {recording.name: recording.parts[0].appearance for recording in run.manifest.recordings}
+    assert looks["dim"].brightness == pytest.approx(looks["usual"].brightness / 2, rel=0.05)
+    assert min(one.likeness for one in looks.values()) > 0.8
