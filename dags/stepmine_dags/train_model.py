@@ -1,4 +1,4 @@
-"""Trains a model through DVC, and makes it current if it scores no worse on the held-out videos.
+"""Trains a model through DVC, and makes it current if it catches as many faults in recent cases.
 
 `stepmine model list` shows the versions, and `stepmine model use VERSION` goes back to one.
 """
@@ -6,7 +6,7 @@
 from contextlib import nullcontext
 from functools import partial
 
-from airflow.sdk import DAG, Param, TaskGroup
+from airflow.sdk import DAG, CronTriggerTimetable, Param, TaskGroup
 
 from stepmine_operators.project import current_deployment
 from stepmine_operators.tasks import Tasks, skip_unless_chosen
@@ -14,12 +14,14 @@ from stepmine_operators.tasks import Tasks, skip_unless_chosen
 TAG = "model-{{ dag_run.run_after.strftime('%Y%m%d-%H%M%S') }}"
 
 tasks = Tasks(current_deployment())
-stations = tasks.deployment.stations()
+stations, settings = tasks.deployment.stations(), tasks.deployment.settings.airflow
+cron = settings.training.schedule
 
 with DAG(
     "train_model",
     doc_md=__doc__,
-    schedule=None,
+    schedule=CronTriggerTimetable(cron, timezone=settings.time_zone) if cron else None,
+    catchup=False,
     # DVC allows one writer in a workspace.
     max_active_runs=1,
     max_active_tasks=1,

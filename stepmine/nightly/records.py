@@ -248,10 +248,10 @@ class StationEnd(BaseModel, frozen=True):
 
 
 class HeldOutScores(BaseModel, frozen=True):
-    """How a model does on the held-out videos."""
+    """How a model does on videos that it never saw."""
 
-    f1: float
-    """At IoU 0.5, in percent."""
+    f1: float | None = None
+    """At IoU 0.5, in percent. It is measured only where no faults can be planted."""
     caught: float | None = None
     """The share of the faults planted in them that it calls `deviates`."""
 

@@ -72,9 +72,12 @@ class NotifySettings(Section):
 class PromotionSettings(Section):
     """What `train_model` learns from, and how it compares a new model with the current one."""
 
+    schedule: str | None = Field(None, pattern=r"^\S+( \S+){4}$")
+    """When `train_model` runs by itself, as cron's five fields: `0 12 * * sun` is noon each Sunday."""
     recent_nights: int = Field(7, ge=0)
     """The videos of so many nights join the training, unlabelled."""
     held_out_videos: str = "data/held-out"
+    """Further videos that never train. Only the paper's engine needs any, and their labels."""
     held_out_labels: str = "data/held-out.csv"
     timeout_minutes: float = Field(720, gt=0)
 
