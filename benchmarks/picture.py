@@ -1,48 +1,141 @@
-"""Makes the pictures of the report in the README and the docs, from the demo as it is today.
+"""Makes the pictures in the README and the guides, from the drawn demos as they are today.
 
-python -m benchmarks.picture [DEMO_FOLDER]
+python -m benchmarks.picture DEMO_FOLDER PLANT_FOLDER
 
-In a folder where the demo has run, its videos are only checked again.
+A demo is run first if its folder is absent. Otherwise the first one's videos are only checked again.
 """
 
+import argparse
+import io
 import shutil
+import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from playwright.sync_api import sync_playwright
+import pandas as pd
+import yaml
+from PIL import Image
+from playwright.sync_api import Locator, Page, sync_playwright
 
 from benchmarks.commands import stepmine
 from benchmarks.report import BROWSER_FLAGS
+from stepmine.demo.plant_cases import PASSES_BOTH
 
-DOCS = Path(__file__).parents[1] / "docs"
-WIDTH = 1120
+PICTURES = Path(__file__).parents[1] / "docs/pictures"
+WIDTH, HEIGHT = 1040, 2000
+PRIVATE = {"window": {"left": 0.1, "top": 0, "right": 0.45, "bottom": 0.35}}
+"""The region that the guides mask."""
+TO_LABEL, LABELLED = 5, 2
 CLIP_AT_ITS_MOMENT = """(video) => new Promise((shown) => {
   video.onseeked = shown;
   video.currentTime = video.duration / 2;
 })"""
 
 
-def main(demo: Path) -> None:
+def save(name: str, png: bytes) -> None:
+    """As WebP, a picture takes a third of the bytes."""
+    Image.open(io.BytesIO(png)).save(PICTURES / f"{name}.webp", quality=80, method=6)
+
+
+def save_between(name: str, first: Locator | None, last: Locator) -> None:
+    """The page's whole width, from one element's top, or else the page's, to another's bottom."""
+    start, end = first and first.bounding_box(), last.bounding_box()
+    assert end, f"The page lacks what the picture {name} is to show."
+    top = start["y"] - 8 if start else 0
+    clip = {"x": 0, "y": top, "width": WIDTH, "height": end["y"] + end["height"] + 12 - top}
+    save(name, last.page.screenshot(clip=clip))
+
+
+@contextmanager
+def served(project: Path, page: Page) -> Iterator[str]:
+    """Opens a project's app in the page, and gives its address."""
+    command = [sys.executable, "-m", "stepmine", "serve", project, "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            address = server.stdout.readline().strip()
+            page.goto(address)
+            page.get_by_label("Your name").fill("Supervisor")
+            page.get_by_label("Your name").blur()
+            yield address.partition("/?")[0]
+        finally:
+            page.goto("about:blank")
+            server.terminate()
+
+
+def begin_station(demo: Path, project: Path) -> None:
+    """A project as the first guide has it: a masked region, and five videos of which some are labelled."""
+    stepmine("init", project)
+    settings = yaml.safe_load((project / "params.yaml").read_text())
+    settings["camera"]["blank"] = PRIVATE
+    (project / "params.yaml").write_text(yaml.safe_dump(settings))
+    shutil.copy(demo / "reference.yaml", project)
+    labels = pd.read_csv(demo / "data/labels.csv")
+    videos = labels.drop_duplicates("person")["video"][:TO_LABEL]
+    for video in videos:
+        shutil.copy(demo / "data/train" / video, project / "data/train")
+    labels[labels["video"].isin(videos[:LABELLED])].to_csv(project / "data/labels.csv", index=False)
+
+
+def setting_up(page: Page, app: str) -> None:
+    page.goto(f"{app}/label")
+    save_between("label-list", None, page.locator("#videos"))
+    page.locator("#videos li", has_text="Done").first.get_by_role("link").click()
+    page.locator("#track").wait_for()
+    for _ in range(5):
+        page.keyboard.press("ArrowRight")
+    page.wait_for_timeout(3000)
+    save_between("labelling", None, page.locator(".shortcuts"))
+    page.set_viewport_size({"width": 560, "height": HEIGHT})
+    save("masked", page.locator("#player canvas").screenshot())
+    page.set_viewport_size({"width": WIDTH, "height": HEIGHT})
+    page.goto(f"{app}/reference", wait_until="networkidle")
+    page.locator("#drawing").wait_for()
+    save_between("reference", None, page.locator("fieldset.card"))
+
+
+def reviewing(page: Page, app: str) -> None:
+    page.goto(f"{app}/report/report.html")
+    page.locator("video").first.evaluate(CLIP_AT_ITS_MOMENT)
+    page.wait_for_timeout(2000)  # The player's spinner fades.
+    save_between("report", None, page.locator(".case[open] .sequence"))
+    save_between("summary", None, page.locator("#summary"))
+    save_between("case", page.locator("#queue"), page.locator(".case[open] .finding").last)
+    page.set_viewport_size({"width": 760, "height": HEIGHT})
+    save("graph", page.locator(".work").screenshot())
+    page.set_viewport_size({"width": WIDTH, "height": HEIGHT})
+
+
+def nights(page: Page, app: str) -> None:
+    page.goto(f"{app}/nights")
+    save_between("nights", None, page.locator("#nights"))
+    page.locator("#nights a").first.click()
+    save_between("plant", page.locator(".eyebrow"), page.locator(".card.station").last)
+    page.goto(f"{app}/months?find=SN-{PASSES_BOTH:04}")
+    save_between("find", None, page.locator("#found"))
+
+
+def main(demo: Path, plant: Path) -> None:
     if (demo / "run").is_dir():
-        options = ("--reference", demo / "reference.yaml", "--params", demo / "params.yaml")
-        stepmine("check", demo / "run", *options, "--out", demo / "report")
+        stepmine("check", demo / "run", "--reference", demo / "reference.yaml", "--out", demo / "report")
     else:
         stepmine("demo", demo)
-    with sync_playwright() as playwright:
+    if not (plant / "nights").is_dir():
+        stepmine("demo", plant, "--plant")
+    with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
+        begin_station(demo, station := Path(scratch, "line-1"))
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=BROWSER_FLAGS)
-        page = browser.new_page(viewport={"width": WIDTH, "height": 2000})
-        page.goto((demo / "report/report.html").resolve().as_uri(), wait_until="networkidle")
-        page.locator("video").first.evaluate(CLIP_AT_ITS_MOMENT)
-        page.wait_for_timeout(2000)  # The player's spinner fades.
-        end = page.locator(".case[open] .sequence").bounding_box()
-        assert end, "The demo has no deviating case to show."
-        height = end["y"] + end["height"] + 8
-        page.screenshot(path=DOCS / "report.png", clip={"x": 0, "y": 0, "width": WIDTH, "height": height})
-        page.set_viewport_size({"width": 760, "height": 2000})
-        page.locator(".work").screenshot(path=DOCS / "report-graph.png")
+        page = browser.new_page(viewport={"width": WIDTH, "height": HEIGHT})
+        for project, visit in ((station, setting_up), (demo, reviewing), (plant, nights)):
+            with served(project, page) as app:
+                visit(page, app)
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        main(Path(sys.argv[1]) if sys.argv[1:] else Path(scratch, "demo"))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("demo", type=Path, metavar="DEMO_FOLDER")
+    parser.add_argument("plant", type=Path, metavar="PLANT_FOLDER")
+    given = parser.parse_args()
+    main(given.demo.absolute(), given.plant.absolute())

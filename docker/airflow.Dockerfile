@@ -1,5 +1,5 @@
 # Airflow with stepmine's DAGs and plugin. Build it from the repository's root.
-#   docker build -f docker/airflow.Dockerfile -t stepmine-airflow:0.2.0 .
+#   docker build -f docker/airflow.Dockerfile -t stepmine-airflow:0.3.0 .
 ARG BASE_IMAGE=apache/airflow:slim-3.3.2-python3.12
 FROM ${BASE_IMAGE}
 

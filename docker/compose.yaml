@@ -1,6 +1,6 @@
 # Airflow, PostgreSQL and an S3 server on one machine, with tasks as processes in the scheduler.
 #   docker compose --env-file stepmine.env -f docker/compose.yaml up --build
-# docs/deploying.md shows the env file. No password has a default, and ports open on loopback alone.
+# docs/guides/deploy.md shows the env file. No password has a default, and ports open on loopback alone.
 name: stepmine
 
 x-keys: &keys

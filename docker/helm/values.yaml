@@ -1,10 +1,10 @@
 # Values for Airflow's own chart (apache-airflow/airflow), installed as "airflow" in the namespace "airflow".
-# docs/deploying.md lists the secrets and the volume claim that must exist first.
+# docs/guides/deploy.md lists the secrets and the volume claim that must exist first.
 airflowVersion: "3.3.2"
 images:
   airflow:
     repository: stepmine-airflow  # where you pushed docker/airflow.Dockerfile
-    tag: "0.2.0"
+    tag: "0.3.0"
 
 # The scheduler only starts pods and follows their logs, so it needs no workers.
 executor: LocalExecutor

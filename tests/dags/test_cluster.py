@@ -1,4 +1,4 @@
-"""The DAGs as real pods, on a real S3 server. docs/deploying.md says what this needs."""
+"""The DAGs as real pods, on a real S3 server. docs/development.md says what this needs."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""The public calls, as docs/python.md shows them."""
+"""The public calls, as docs/reference/python.md shows them."""
 
 import re
 import shutil
@@ -12,7 +12,7 @@ import pytest
 import stepmine
 from tests.plant import configure
 
-MANUAL = Path(__file__).parents[3] / "docs/python.md"
+MANUAL = Path(__file__).parents[3] / "docs/reference/python.md"
 WATCHING = """
 import logging, os, torch
 
