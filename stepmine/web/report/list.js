@@ -40,7 +40,8 @@ function followAddress() {
   history.replaceState("seen", "");
   jump();
   // On opening, the browser looks for its own target after this script has run.
-  if (document.readyState !== "complete") addEventListener("load", jump);
+  // Without an address there is none, though the app's first answer may name the open case by then.
+  if (location.hash && document.readyState !== "complete") addEventListener("load", jump);
 }
 
 /** Bring what the address names into view, and the keyboard with it. */
