@@ -18,7 +18,7 @@ ROWS = [
     "stepmine",
     "stepmine.api",
     "stepmine.training stepmine.recognition stepmine.checking stepmine.report stepmine.warehouse",
-    "stepmine.privacy",
+    "stepmine.privacy stepmine.queue stepmine.history",
     "stepmine.findings",
     "stepmine.verdicts",
     "stepmine.reviews stepmine.pictures",

@@ -70,6 +70,8 @@ class Net:
     """Harmless steps, which may also happen at any time, any number of times."""
     not_filmed: tuple[str, ...] = ()
     """Steps of the procedure that no camera sees, spelled as in `steps`."""
+    critical: tuple[str, ...] = ()
+    """Steps whose deviations matter most. They change no verdict, only who hears of one and how soon."""
     time_rules: tuple[TimeRule, ...] = ()
     """Those that hold wherever their steps stand. The transitions have those of one place."""
     rounds: tuple[Rounds, ...] = ()

@@ -62,6 +62,8 @@ def draw_reference(
         yield f"Allowed anywhere: {listed(net.allow_anywhere)}"
     if net.not_filmed:
         yield f"Not filmed: {listed(net.not_filmed)}"
+    if net.critical:
+        yield f"Critical: {listed(net.critical)}"
     yield from (f"{rule}." for rule in rules_of(net))
     shortest = align(net, [()])[()]
     if shortest is None:

@@ -79,6 +79,7 @@ def compare_models(discovered: Discovered, net: Net, settings: CheckSettings) ->
         baseline_log=None if discovered.baseline is None else score(discovered.baseline),
         blocks=[Graph(nodes=list(block), edges=list(block.edges)) for block in blocks_of(net)],
         limits=[_limit(rule) for rule in rules_of(net)],
+        critical=list(net.critical),
     )
 
 

@@ -78,6 +78,7 @@ class References:
             ("end",),
             allow_anywhere=tuple(dict.fromkeys(step for net in nets for step in net.allow_anywhere)),
             not_filmed=tuple(dict.fromkeys(step for net in nets for step in net.not_filmed)),
+            critical=tuple(dict.fromkeys(step for net in nets for step in net.critical)),
         )
 
     @property

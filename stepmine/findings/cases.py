@@ -14,6 +14,8 @@ from stepmine.verdicts.findings import Finding
 from stepmine_conformance.results import Deviation, GedNar, Move, Verdict
 from stepmine_eventlog.table import EventLog, TableReading
 
+ReviewOutcome = Literal["", "confirmed", "dismissed", "confirmed_unseen", "dismissed_unseen", "reported"]
+
 
 class Case(BaseModel, frozen=True):
     """A case as it goes into judging: where it was filmed, its unit, and what people said about it."""
@@ -73,6 +75,32 @@ class CaseResult(Case, frozen=True):
         """Its rows of `deviations.csv`."""
         return [finding.deviation for finding in self.findings if finding.state != "dismissed"]
 
+    @property
+    def spot_check(self) -> bool:
+        """Whether it was watched because it was drawn at random."""
+        return self.review is not None and any(entry.spot_check for entry in self.review.in_force)
+
+    @property
+    def review_outcome(self) -> ReviewOutcome:
+        """What people made of the machine's verdict. Empty while that stands unsettled or unopposed.
+
+        It is `unseen` if it was settled with the rest of a recurring alarm, and `reported` if someone found
+        a fault that the machine had not, and nobody has confirmed that yet.
+        """
+        if self.review is None:
+            return ""
+        unseen = {entry.id for entry in self.review.in_force if entry.unseen}
+        decided = {(f.state, unseen.issuperset(f.decided_by)) for f in self.findings if f.decided_by}
+        if self.verdict == "deviates":
+            if self.reviewed or ("confirmed", False) in decided:
+                return "confirmed"
+            if ("confirmed", True) in decided:
+                return "confirmed_unseen"
+            return "" if self.machine_verdict == "deviates" else "reported"
+        if self.machine_verdict in ("deviates", "unsure") and self.verdict != self.machine_verdict:
+            return "dismissed_unseen" if ("dismissed", True) in decided and not self.reviewed else "dismissed"
+        return ""
+
 
 class Graph(BaseModel):
     """A model's steps and their direct successions."""
@@ -115,6 +143,8 @@ class Comparison(BaseModel):
     blocks: list[Graph] = []
     """The reference's groups of steps in any order, each with the order that holds within it."""
     limits: list[Limit] = []
+    critical: list[str] = []
+    """The steps that the reference lists as critical."""
 
 
 class Provenance(BaseModel):
@@ -163,6 +193,10 @@ class Findings:
     """The units that no case matches; None without an export."""
     catch_rates: dict[str, float] = field(default_factory=dict)
     """For each step, the share of the skips that were planted in training and caught."""
+
+    def critical_steps(self, case: CaseResult) -> list[str]:
+        """Those of the reference that the case was checked against."""
+        return self.variants.get(case.variant or "", self.comparison).critical
 
     def moves(self, case: CaseResult) -> list[Move]:
         """The case's steps against the nearest way through the reference; empty if it has no alignment."""

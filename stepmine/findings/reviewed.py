@@ -1,7 +1,9 @@
 """How the machine's verdicts fared in review."""
 
 import hashlib
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Self
 
 from pydantic import BaseModel
 
@@ -9,16 +11,49 @@ from stepmine.findings.cases import CaseResult
 
 
 class Tally(BaseModel, frozen=True):
-    """Counts of cases."""
+    """Counts of cases. Those of stations and nights are pooled with `+`."""
 
     alarms: int = 0
     """Those that the machine called `deviates`."""
     alarms_reviewed: int = 0
-    """Those of them that people have settled, either way."""
+    """Those of them that people have watched and settled, either way."""
     alarms_confirmed: int = 0
+    alarms_dismissed_unseen: int = 0
+    """Those that were dismissed with the rest of a recurring alarm."""
+    passed: int = 0
+    """The checked cases without an alarm."""
+    found: int = 0
+    """Those of them in which people found a fault, in the queue or in a spot check."""
     spot_checks: int = 0
-    """Those that it called `conforms`, and that were drawn at random and watched."""
+    """Those of them that were drawn at random and watched."""
     spot_misses: int = 0
+    """The spot checks that found a fault."""
+    spot_misses_confirmed: int = 0
+    """Those of them whose fault was then confirmed."""
+
+    @classmethod
+    def of(cls, counts: Mapping[tuple[str, str, bool], int]) -> Self:
+        """From the number of cases with each `machine_verdict`, `review_outcome` and `spot_check`."""
+        sums: Counter[str] = Counter()
+        for (verdict, outcome, is_drawn), count in counts.items():
+            is_alarm, has_passed = verdict == "deviates", verdict in ("conforms", "unsure")
+            is_found = has_passed and outcome in ("confirmed", "reported")
+            counted = {
+                "alarms": is_alarm,
+                "alarms_reviewed": is_alarm and outcome in ("confirmed", "dismissed"),
+                "alarms_confirmed": is_alarm and outcome == "confirmed",
+                "alarms_dismissed_unseen": is_alarm and outcome == "dismissed_unseen",
+                "passed": has_passed,
+                "found": is_found,
+                "spot_checks": has_passed and is_drawn,
+                "spot_misses": is_found and is_drawn,
+                "spot_misses_confirmed": is_found and is_drawn and outcome == "confirmed",
+            }
+            sums.update({name: count for name, counts_here in counted.items() if counts_here})
+        return cls(**sums)
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(**{name: count + getattr(other, name) for name, count in self})
 
     @property
     def confirmed(self) -> float | None:
@@ -27,21 +62,7 @@ class Tally(BaseModel, frozen=True):
 
 
 def tally(cases: Sequence[CaseResult]) -> Tally:
-    reviewed = [(case, case.review.in_force) for case in cases if case.review]
-    alarms = [case for case, _ in reviewed if case.machine_verdict == "deviates"]
-    confirmed = sum(
-        case.verdict == "deviates"
-        and (case.reviewed or any(one.state == "confirmed" for one in case.findings))
-        for case in alarms
-    )
-    drawn = [c for c, said in reviewed if c.machine_verdict == "conforms" and any(e.spot_check for e in said)]
-    return Tally(
-        alarms=sum(case.machine_verdict == "deviates" for case in cases),
-        alarms_reviewed=confirmed + sum(case.verdict == "conforms" for case in alarms),
-        alarms_confirmed=confirmed,
-        spot_checks=len(drawn),
-        spot_misses=sum(case.verdict == "deviates" for case in drawn),
-    )
+    return Tally.of(Counter((c.machine_verdict or c.verdict, c.review_outcome, c.spot_check) for c in cases))
 
 
 def review_version(cases: Sequence[CaseResult]) -> str:

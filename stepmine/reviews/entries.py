@@ -12,6 +12,7 @@ from stepmine_eventlog.labels import SLACK_S
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 EntryId = Annotated[str, StringConstraints(pattern=r"^[0-9A-Za-z-]{1,40}$")]
+EntryKind = Literal["confirm", "dismiss", "steps", "watched", "inspected", "retract"]
 _Timed = TypeVar("_Timed", bound=BaseModel)
 
 
@@ -37,7 +38,7 @@ class Entry(BaseModel, frozen=True):
     id: EntryId = Field(default_factory=lambda: uuid4().hex)
     at: AwareDatetime = Field(default_factory=lambda: datetime.now(UTC))
     by: str = ""
-    kind: Literal["confirm", "dismiss", "steps", "watched", "retract"]
+    kind: EntryKind
     video: str
     """Its address, or the name of a plain log's case."""
     sha256: Name
@@ -47,6 +48,7 @@ class Entry(BaseModel, frozen=True):
     end_s: FiniteFloat | None = None
     """The stretch. A retraction has none, and neither has a decision in a log without times."""
     finding: FindingKey | None = None
+    """What a decision is about, or the fault that was seen in a stretch that was `inspected`."""
     steps: tuple[Step, ...] = ()
     """All steps of the stretch, for `steps` and `watched`."""
     one_case: tuple[FiniteFloat, FiniteFloat] | None = None
@@ -55,14 +57,16 @@ class Entry(BaseModel, frozen=True):
     """Who does the work, for training's folds."""
     spot_check: bool = False
     """Whether the case was watched because it was drawn at random."""
+    unseen: bool = False
+    """Whether a decision was made for the rest of a recurring alarm, without watching this case."""
     retracts: EntryId | None = None
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
         if (self.kind == "retract") != (self.retracts is not None):
             raise ValueError("a retraction, and no other entry, names an entry as `retracts`")
-        if self.is_decision != (self.finding is not None):
-            raise ValueError("a decision, and no other entry, has a `finding`")
+        if self.kind != "inspected" and self.is_decision != (self.finding is not None):
+            raise ValueError("a decision has a `finding`, and only an inspection may have one too")
         if self.gives_steps:
             if self.start_s is None or self.end_s is None or self.end_s <= self.start_s:
                 raise ValueError("the stretch must end after it starts")

@@ -20,11 +20,14 @@ _OF_ONE_VIDEO = re.compile(r"review-([0-9a-f]{16})-[\w-]+\.json")
 
 
 class ReviewFile(Record):
-    """One save. Format 1 holds only entries, and format 2, which a page on disk saves, also statements."""
+    """One save, in the lowest format that holds it.
+
+    Format 1 holds only entries. Format 2, which a page on disk saves, adds statements, and 3 inspections.
+    """
 
     remedy = "Save it again, or delete it."
 
-    format: Literal[1, 2] = 2
+    format: Literal[1, 2, 3] = 3
     entries: list[Said]
 
 
@@ -49,7 +52,8 @@ def save_entries(place: Location, entries: Iterable[Entry]) -> None:
         by_video[_key(entry.sha256)].append(entry)
     for key, own in by_video.items():
         if not (file := place / f"review-{key}-{own[0].id}-{len(own)}.json").exists():
-            write_record(ReviewFile(format=1, entries=[*own]), file, indent=1)
+            has_inspection = any(entry.kind == "inspected" for entry in own)
+            write_record(ReviewFile(format=3 if has_inspection else 1, entries=[*own]), file, indent=1)
 
 
 def read_entries(place: Location, about: Collection[str] | None = None) -> Saved:

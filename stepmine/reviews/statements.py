@@ -7,12 +7,12 @@ cut into cases. The app converts a statement at once, and a check converts those
 import math
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 from uuid import uuid4
 
 from pydantic import AwareDatetime, BaseModel, Discriminator, Field, FiniteFloat, Tag, model_validator
 
-from stepmine.reviews.entries import Entry, EntryId, FindingKey, Name, Step
+from stepmine.reviews.entries import Entry, EntryId, EntryKind, FindingKey, Name, Step
 from stepmine.reviews.overlay import Span, overlaid
 
 _MARGIN_S = 2.0
@@ -62,7 +62,7 @@ class Statement(BaseModel, frozen=True):
     """Its first entry has the same id, and further ones have `-2`, `-3` and so on after it."""
     at: AwareDatetime = Field(default_factory=lambda: datetime.now(UTC))
     by: str = ""
-    kind: Literal["confirm", "dismiss", "steps", "watched", "retract"]
+    kind: EntryKind
     case: CasePlace
     seen: frozenset[str] = frozenset()
     """The ids of the case's entries and statements that the person's page showed."""
@@ -74,6 +74,7 @@ class Statement(BaseModel, frozen=True):
     made: Step | None = None
     """In an edit of the steps `before`, the step `old` became `made`. Either may be absent."""
     spot_check: bool = False
+    unseen: bool = False
     retracts: "Statement | EntryName | None" = None
 
     @model_validator(mode="after")
@@ -120,11 +121,14 @@ class Statement(BaseModel, frozen=True):
             return [self._listing(_hull(known), self.steps, spot_check=self.spot_check)] if known else []
         found, (from_s, to_s) = self.finding, self.case.bounds
         key = found and FindingKey(**found.model_dump())
+        if self.kind == "inspected":
+            said = {"start_s": from_s, "end_s": to_s, "finding": key, "spot_check": self.spot_check}
+            return [self._entry(**said)] if self.case.window else []
         if found is None or found.at_s is None:
-            return [self._entry(finding=key)]
+            return [self._entry(finding=key, unseen=self.unseen)]
         until_s = found.at_s if found.until_s is None else found.until_s
         start_s, end_s = max(from_s, found.at_s - _MARGIN_S), min(to_s, until_s + _MARGIN_S)
-        return [self._entry(finding=key, start_s=start_s, end_s=end_s)]
+        return [self._entry(finding=key, start_s=start_s, end_s=end_s, unseen=self.unseen)]
 
     def _edit(self) -> list[Entry]:
         """A neighbour that only gives way is not listed, as the person has not vouched for it."""

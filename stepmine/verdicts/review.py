@@ -79,6 +79,7 @@ class Review:
             account = _Account(sure=list(faults), mended=mended)
         else:
             account = self._after_edits(assessed, faults, mended, brought)
+        self._add_reported(account)
         decisions = self._decisions(account)
         ids = {found: tuple(entry.id for entry in entries) for found, entries in decisions.items()}
         confirmed = [found for found, entries in decisions.items() if entries[-1].kind == "confirm"]
@@ -155,13 +156,24 @@ class Review:
         ]
         return _Account(sure, standing, [fault for fault in unsure if fault not in brought], mended)
 
+    def _add_reported(self, account: _Account) -> None:
+        """A fault that someone saw in an inspection holds on their word, whatever the steps show."""
+        for entry in self.said.in_force:
+            if entry.kind == "inspected" and (seen := entry.finding):
+                doubted = same_as(seen, [found for found, _ in account.standing], self.steps)
+                account.standing = [pair for pair in account.standing if pair[0] not in doubted]
+                if not same_as(seen, account.sure, self.steps):
+                    account.sure.append(
+                        Deviation(seen.kind, seen.activity, seen.at_s, seen.at_s, detail="seen by a reviewer")
+                    )
+
     def _decisions(self, account: _Account) -> dict[Deviation, list[Entry]]:
         """The entries that decide on each deviation, the earliest first. The last one holds."""
         entries, steps = self.said.in_force, self.steps
         known = [*account.sure, *(deviation for deviation, _ in account.standing), *account.excused]
         decisions: dict[Deviation, list[Entry]] = defaultdict(list)
         for number, entry in enumerate(entries):
-            if (finding := entry.finding) is None:
+            if not entry.is_decision or (finding := entry.finding) is None:
                 continue
             earlier = [edit for edit in entries[:number] if edit.gives_steps]
             later = [edit for edit in entries[number:] if edit.gives_steps]

@@ -13,7 +13,7 @@ from stepmine_conformance.reference.block_net import net_of_blocks
 from stepmine_conformance.reference.syntax import Syntax
 from stepmine_eventlog.names import near_name, step_key
 
-_KEYS = ("name", "steps", "model", "lasts", "rules", "allow_anywhere", "not_filmed")
+_KEYS = ("name", "steps", "model", "lasts", "rules", "allow_anywhere", "not_filmed", "critical")
 
 
 def net_from_document(
@@ -45,6 +45,7 @@ def net_from_document(
         net,
         name=syntax.text(document.get("name") or net.name, "name", "the name of the procedure"),
         not_filmed=tuple(steps.known(name, "not_filmed") for name in _list(document, "not_filmed")),
+        critical=tuple(steps.known(name, "critical") for name in _list(document, "critical")),
         time_rules=tuple(rules),
     )
 

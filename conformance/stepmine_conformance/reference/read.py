@@ -59,6 +59,7 @@ def respell(net: Net, names: tuple[str, ...]) -> Net:
         transitions=transitions,
         allow_anywhere=all_spelled(net.allow_anywhere),
         not_filmed=all_spelled(net.not_filmed),
+        critical=all_spelled(net.critical),
         time_rules=tuple(
             TimeRule(span, step and spelled(step), after and spelled(after))
             for span, step, after in net.time_rules

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import av
 
+from stepmine.findings.stretches import Stretch
 from stepmine.pictures.encoding import CLIP_FPS, clip_encoder, encoded
 from stepmine.pictures.gate import Gate, GatedCamera, Shown
 from stepmine.pictures.stored import Stamp
@@ -24,16 +25,6 @@ from stepmine_ml.video.reader import Sampler
 _LONGER_SIDE = 512
 
 _Frame = tuple[Part, av.VideoFrame]
-
-
-@dataclass(frozen=True)
-class Stretch:
-    """What a clip shows, in seconds of its recording."""
-
-    start_s: float
-    end_s: float
-    still_s: float
-    speed: int = 1
 
 
 @dataclass(frozen=True)

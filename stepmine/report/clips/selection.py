@@ -3,7 +3,7 @@
 import logging
 import math
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
@@ -13,14 +13,14 @@ from typing import NamedTuple
 from tqdm import tqdm
 
 from stepmine.findings.cases import CaseResult, Findings
+from stepmine.findings.stretches import Stretch, Stretches
 from stepmine.pictures.gate import Gate
 from stepmine.pictures.homes import of_model
 from stepmine.pictures.stored import StoredClips
 from stepmine.pictures.withheld import SENTENCES, Reason
 from stepmine.recordings.manifest import Manifest
 from stepmine.recordings.recording import Part, Recording
-from stepmine.report.clips.cutting import Clip, Stretch, cut_clips
-from stepmine.report.clips.stretches import deviation_stretch, step_stretch
+from stepmine.report.clips.cutting import Clip, cut_clips
 from stepmine.settings import Settings
 from stepmine.storage.places import locate
 from stepmine.storage.retention import CLIPS, is_clip
@@ -46,14 +46,21 @@ Clips = dict[Moment, Clip | str]
 
 
 def plan_clips(
-    findings: Findings, typical: dict[str, CaseResult], settings: Settings, run: Path | None = None
+    findings: Findings,
+    typical: dict[str, CaseResult],
+    settings: Settings,
+    run: Path | None = None,
+    queued: Sequence[str] = (),
 ) -> Clips:
-    """The clips that the report should have. `run` is the folder that the findings were made from."""
+    """The clips that the report should have, first those of the `queued` cases.
+
+    `run` is the folder that the findings were made from.
+    """
     most = settings.report.max_clips
     if findings.manifest is None or not settings.report.clips:
         return {}
     gate = _gate(findings.manifest, settings, run)
-    wanted = _wanted(findings, typical, settings.report.clip_seconds)
+    wanted = _wanted(findings, typical, settings.report.clip_seconds, queued)
     planned: Clips = {}
     clips: set[Clip] = set()
     for _, moment, recording, stretch in sorted(wanted, key=lambda entry: entry[0]):
@@ -126,29 +133,22 @@ def remove_other_clips(out: Path, clips: Clips) -> None:
 
 
 def _wanted(
-    findings: Findings, typical: dict[str, CaseResult], clip_s: float
-) -> Iterator[tuple[float, Moment, Recording, Stretch]]:
-    """Each moment with its turn: every case's surest deviation first, and the typical steps last."""
-    recordings = {r.name: r for r in findings.manifest.recordings} if findings.manifest else {}
-    events = findings.log.events
-    rows = events.groupby("case_id", sort=False).indices
+    findings: Findings, typical: dict[str, CaseResult], clip_s: float, queued: Sequence[str]
+) -> Iterator[tuple[tuple[float, float], Moment, Recording, Stretch]]:
+    """Each moment with its turn: the queue's by rank, every other case's surest, and typical steps last."""
+    stretches, ranks = Stretches(findings, clip_s), {name: rank for rank, name in enumerate(queued)}
     for case in findings.cases:
-        recording = recordings.get(case.recording or case.case_id)
-        if not (case.deviations and recording and (duration_s := recording.duration_s)):
+        if not (case.deviations and (recording := stretches.recording(case))):
             continue
-        steps, model = events.iloc[rows.get(case.case_id, [])], typical.get(case.case_id)
+        model, rank = typical.get(case.case_id), ranks.get(case.case_id, math.inf)
         surest_first = sorted(enumerate(case.deviations), key=lambda pair: -pair[1].confidence)
         for turn, (number, deviation) in enumerate(surest_first):
-            if deviation.at_s is None:
+            if not (stretch := stretches.of(case, deviation)):
                 continue
-            stretch = deviation_stretch(deviation, steps, case.end_s or duration_s, duration_s, clip_s)
-            yield turn, Moment(case.case_id, number), recording, stretch
-            if model and (other := recordings.get(model.recording or model.case_id)) and other.duration_s:
-                theirs = events.iloc[rows.get(model.case_id, [])]
-                if len(same := theirs[theirs["activity"] == deviation.activity]):
-                    step = same.iloc[len(same) // 2]
-                    stretch = step_stretch(float(step.start_s), float(step.end_s), other.duration_s, clip_s)
-                    yield math.inf, Moment(case.case_id, number, typical=True), other, stretch
+            yield (rank, turn), Moment(case.case_id, number), recording, stretch
+            other = model and stretches.recording(model)
+            if model and other and (stretch := stretches.of_step(model, deviation.activity)):
+                yield (math.inf, math.inf), Moment(case.case_id, number, typical=True), other, stretch
 
 
 def parts_between(recording: Recording, from_s: float, until_s: float) -> tuple[Part, ...]:

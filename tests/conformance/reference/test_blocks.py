@@ -107,3 +107,11 @@ def test_a_slip_that_would_become_a_name_is_refused_at_its_line(tmp_path, item, 
         read_reference(path)
     path.write_text(f'- Enter\n- "{item}"\n- Knock 3 times\n- Left - right\n')
     assert len(read_reference(path).steps) == 4
+
+
+def test_critical_steps_are_spelled_as_in_the_reference_and_must_be_in_it():
+    assert net_from_document({"steps": ["Glue", "Press"], "critical": "glue "}, "r.yaml").critical == (
+        "Glue",
+    )
+    with pytest.raises(InputError, match=r'critical: "Pres" is no step.*Did you mean "Press"'):
+        net_from_document({"steps": ["Glue", "Press"], "critical": ["Pres"]}, "r.yaml")

@@ -126,10 +126,36 @@ def test_one_case_of_a_shift_can_be_watched_and_a_new_cut_keeps_what_was_said(ni
     night.watch("shift#2", [s for s in night.steps("shift#2") if s["activity"] != "c"], spot_check=True)
     assert night.check()["shift#2"] == ["deviates", "missing c"]
     assert [name for name, case in night.cases.items() if case.reviewed] == ["shift#2"]
-    assert tally(night.findings.cases) == Tally(spot_checks=1, spot_misses=1)
+    assert tally(night.findings.cases) == Tally(
+        passed=3, found=1, spot_checks=1, spot_misses=1, spot_misses_confirmed=1
+    )
     night.recognise({"shift": clean("abcdef" * 3)})
     assert "".join(step["activity"] for step in night.steps("shift")) == "abcdef" + "abdef" + "abcdef"
     assert not night.cases["shift"].reviewed
+
+
+def test_a_fault_that_a_spot_check_reports_holds_until_a_second_look_settles_it(night):
+    night.recognise({"fine": clean("abcdef"), "faulty": clean("abcdef")})
+    seen = {"kind": "missing", "activity": "c", "at_s": 11}
+    for name, finding in (("fine", None), ("faulty", seen)):
+        night.say("inspected", name, 0, night.cases[name].end_s, finding=finding, spot_check=True)
+    assert night.check() == {"faulty": ["deviates", "missing c"], "fine": ["conforms"]}
+    counted = Tally(passed=2, spot_checks=2, found=1, spot_misses=1)
+    assert tally(night.findings.cases) == counted and not night.cases["fine"].reviewed
+    night.decide("confirm", "faulty", "c")
+    night.check()
+    assert tally(night.findings.cases) == counted + Tally(spot_misses_confirmed=1)
+    night.decide("dismiss", "faulty", "c")
+    assert night.check()["faulty"] == ["conforms"]
+    assert tally(night.findings.cases) == Tally(passed=2, spot_checks=2)
+
+
+def test_an_alarm_that_was_settled_unseen_does_not_count_as_watched(night):
+    night.recognise({"one": clean("abdef"), "other": clean("abdef")})
+    night.decide("dismiss", "one", "c", unseen=True)
+    night.decide("confirm", "other", "c", unseen=True)
+    assert night.check() == {"one": ["conforms"], "other": ["deviates", "missing c"]}
+    assert tally(night.findings.cases) == Tally(alarms=2, alarms_dismissed_unseen=1)
 
 
 def test_watching_stands_in_for_a_picture_that_the_recogniser_could_not_use(night):

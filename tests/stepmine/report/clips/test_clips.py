@@ -7,11 +7,12 @@ import cv2
 import numpy as np
 import pytest
 
+from stepmine.findings.stretches import Stretch
 from stepmine.pictures.gate import Gate
 from stepmine.recordings.recording import Part, Recording
 from stepmine.recordings.videos import Video
 from stepmine.report.cases.typical import typical_cases
-from stepmine.report.clips.cutting import Clip, Stretch, cut_clips
+from stepmine.report.clips.cutting import Clip, cut_clips
 from stepmine.report.clips.selection import Moment, plan_clips, write_clips
 from stepmine.report.write import page_data, write_report
 from stepmine.settings import Settings
@@ -146,7 +147,7 @@ def test_a_clip_reaches_the_end_for_a_step_that_is_missing_there(night, tmp_path
 
 @pytest.mark.parametrize(("longest_s", "speed"), [(30, 1), (5, 3)])
 def test_a_swap_is_shown_whole_and_faster_if_it_is_long(night, tmp_path, monkeypatch, longest_s, speed):
-    monkeypatch.setattr("stepmine.report.clips.stretches._LONGEST_CLIP_S", longest_s)
+    monkeypatch.setattr("stepmine.findings.stretches._LONGEST_CLIP_S", longest_s)
     clip = clip_of(night[1], Deviation("out_of_order", "b", 4, 14), tmp_path, night[0].settings)
     shown_s = seconds_shown(tmp_path / clip.address)
     assert [shown_s[0], shown_s[-1]] == pytest.approx([3.5, 14.5], abs=0.8)
