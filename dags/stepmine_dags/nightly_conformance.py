@@ -20,7 +20,7 @@ with DAG(
     NIGHTLY_DAG,
     doc_md=__doc__,
     schedule=CronTriggerTimetable(
-        f"{settings.minute} {settings.hour} * * *",
+        f"{settings.minute} {','.join(map(str, settings.hours))} * * *",
         timezone=settings.time_zone,
         run_immediately=timedelta(hours=1),
     ),

@@ -17,7 +17,7 @@ from stepmine.nightly.store import Night, night_name
 from stepmine_eventlog.names import listed
 from stepmine_operators.links import NIGHT_KEY, ReportLink
 from stepmine_operators.local import StepmineOperator
-from stepmine_operators.project import current_deployment, page_url
+from stepmine_operators.project import PUBLISHED_NIGHT, current_deployment, page_url
 
 
 def trigger_form() -> dict[str, Param]:
@@ -87,6 +87,18 @@ class PublishOperator(StepmineOperator):
     operator_extra_links = (ReportLink(),)
 
 
+def describe_asset_event(context: Context, result: object) -> None:
+    """Tell the DAGs that wait for a published night where its verdicts are."""
+    night, start = _night_of(context)
+    context["outlet_events"][PUBLISHED_NIGHT].extra = {
+        "night": night.name,
+        "scheduled": start.scheduled,
+        "cases": str(night.report / "cases.csv"),
+        "deviations": str(night.report / "deviations.csv"),
+        "report_url": page_url(f"{night.name}/report.html"),
+    }
+
+
 class ConcludeOperator(BaseOperator):
     """Turns the run red if the report had to do without some videos or stations.
 
@@ -118,7 +130,8 @@ class NotifyOperator(BaseOperator):
             raise AirflowSkipException("There is nothing to tell.")
         notifier = import_string(settings.notifier)(**settings.arguments)
         page = "" if row.failure else f"{night.name}/report.html"
-        notifier({**context, "alert": alert, "report_url": page_url(page)})
+        queue = "" if row.failure else f"{night.name}/queue"
+        notifier({**context, "alert": alert, "report_url": page_url(page), "queue_url": page_url(queue)})
 
 
 def planned_night(context: Context) -> Night:

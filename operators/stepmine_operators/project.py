@@ -4,13 +4,15 @@ import os
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from airflow.sdk import conf
+from airflow.sdk import Asset, conf
 
 from stepmine.nightly.deployment import PROJECT_VARIABLE, Deployment
 from stepmine_eventlog.errors import InputError
 
 NIGHTLY_DAG = "nightly_conformance"
 URL_PREFIX = "/stepmine"
+PUBLISHED_NIGHT = Asset("stepmine_night")
+"""Each night that is published is an event of this asset, on which other DAGs can be scheduled."""
 
 
 def current_deployment() -> Deployment:

@@ -16,7 +16,14 @@ from stepmine.nightly.records import Task
 from stepmine.settings.layout import UNNAMED
 from stepmine_operators.links import NIGHT_KEY
 from stepmine_operators.local import StepmineOperator
-from stepmine_operators.night import FindVideosOperator, PublishOperator, planned_night, record_failure
+from stepmine_operators.night import (
+    FindVideosOperator,
+    PublishOperator,
+    describe_asset_event,
+    planned_night,
+    record_failure,
+)
+from stepmine_operators.project import PUBLISHED_NIGHT
 
 NIGHT = f"{{{{ ti.xcom_pull(task_ids='{FIND.name}', key='{NIGHT_KEY}') }}}}"
 BATCH = "--batch={{ ti.map_index }}"
@@ -66,6 +73,8 @@ class Tasks:
         first = "gather" if task.command == "check" else task.command
         callback = partial(record_failure, cast(Task, first), task.station)
         options = _EVEN_AFTER_FAILURES if task.after_failures else {}
+        if task.command == "publish":
+            options = options | {"outlets": [PUBLISHED_NIGHT], "post_execute": describe_asset_event}
         return self._command(task, on_failure_callback=callback, **options)
 
     def _command(self, task: NightTask, *options: str, gpu: bool = False, **more: Any) -> BaseOperator:

@@ -150,7 +150,7 @@ def _left_over(
     if job.more_to_come or isinstance(job.units, Units) or units.source.is_dir():
         known = [time for case in cases for time in (case.start, case.end) if time]
         if job.due_at:  # the last hour's files may not have come yet
-            known += [job.due_at - timedelta(days=1), job.due_at - LONGEST_GAP]
+            known += [job.settings.airflow.run_before(job.due_at), job.due_at - LONGEST_GAP]
         times = times[(times["end"] >= min(known)) & (times["start"] <= max(known))] if known else times[:0]
     for case in (case for case in cut.waiting if case.start):
         is_near = (times["end"] >= case.start) & (times["start"] <= case.end)

@@ -53,7 +53,7 @@ def run_plant_demo(folder: Path, settings: Settings = PLANT, width: int = scener
         train_station(plant, name)
 
     for day in range(1, NIGHTS + 1):
-        at = midnight + timedelta(days=day, hours=settings.airflow.hour)
+        at = midnight + timedelta(days=day, hours=settings.airflow.hours[0])
         logger.info("3/3 Checking the night of %s", at.date())
         for name, station in plant.stations().items():
             for session in sessions[name]:

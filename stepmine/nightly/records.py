@@ -2,7 +2,7 @@
 
 import hashlib
 import logging
-from datetime import datetime, timedelta
+from datetime import datetime
 from functools import cached_property
 from typing import Any, Literal, Self
 
@@ -139,7 +139,7 @@ class Plan(_Planned):
     @property
     def periods(self) -> list[Period]:
         """The time in which a scheduled night should have filmed every unit."""
-        return [(self.at - timedelta(days=1), self.at - LONGEST_GAP)] if self.scheduled else []
+        return [(self.settings.airflow.run_before(self.at), self.at - LONGEST_GAP)] if self.scheduled else []
 
     @property
     def videos(self) -> list[Upload]:
@@ -221,6 +221,13 @@ class Failure(Start):
     """For display only."""
 
 
+class QueueLength(BaseModel, frozen=True):
+    """How much a night asks to have watched."""
+
+    cases: int
+    seconds: float
+
+
 class Outcome(Start):
     """Written last by `publish`: a night counts from the moment that this file exists."""
 
@@ -235,6 +242,9 @@ class Outcome(Start):
     unreadable_exports: list[str] = []
     unfilmed_units: int = 0
     """How many units were booked that no case matches."""
+    critical_alarms: dict[str, int] = {}
+    """For each critical step that has any, the number of cases that deviate in it."""
+    queue: QueueLength | None = None
     stations: dict[str, "StationEnd"] = {}
     edition: str = ""
     """Differs each time that a station's night is published."""

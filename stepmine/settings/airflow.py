@@ -1,9 +1,18 @@
 """When and where the DAGs run."""
 
+from contextlib import suppress
+from datetime import datetime, timedelta
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    field_validator,
+    model_validator,
+)
 
 from stepmine_eventlog.section import Section
 
@@ -64,9 +73,11 @@ class NotifySettings(Section):
     notifier: str = Field(pattern=r"^\w+(\.\w+)+$")
     """The import path of an Airflow notifier class."""
     arguments: dict[str, Any] = {}
-    """Its arguments, in which `{{ alert }}` and `{{ report_url }}` are filled in."""
+    """Its arguments, in which `{{ alert }}`, `{{ report_url }}` and `{{ queue_url }}` are filled in."""
     deviating_share: float = Field(0.2, ge=0, le=1)
     no_videos: bool = True
+    digest: bool = False
+    """Whether every scheduled night sends its figures and the length of its queue, also a good one."""
 
 
 class PromotionSettings(Section):
@@ -93,7 +104,8 @@ class AirflowSettings(Section):
     reference: str = "reference.yaml"
     corrections: str = "corrections"
 
-    hour: int = Field(2, ge=0, le=23)
+    hour: int | tuple[int, ...] = 2
+    """When a night is checked. A list, such as [6, 14, 22], gives a report after each shift."""
     minute: int = Field(0, ge=0, le=59)
     time_zone: str = "UTC"
     settle_minutes: float = Field(5, ge=0)
@@ -113,6 +125,29 @@ class AirflowSettings(Section):
     notify: NotifySettings | None = None
     training: PromotionSettings = PromotionSettings()
     kubernetes: KubernetesSettings = KubernetesSettings()
+
+    @property
+    def hours(self) -> list[int]:
+        return [self.hour] if isinstance(self.hour, int) else sorted(set(self.hour))
+
+    def run_before(self, at: datetime) -> datetime:
+        """When the scheduled run before the one of this time was due.
+
+        >>> print(AirflowSettings(hour=[6, 14, 22]).run_before(datetime.fromisoformat("2027-03-04T06:00Z")))
+        2027-03-03 22:00:00+00:00
+        """
+        local = at.astimezone(ZoneInfo(self.time_zone))
+        own = min(self.hours, key=lambda hour: (local.hour - hour) % 24)
+        return local - timedelta(hours=min((own - hour) % 24 or 24 for hour in self.hours))
+
+    @field_validator("hour", mode="wrap")
+    @classmethod
+    def _hours_of_a_day(cls, given: object, parse: ValidatorFunctionWrapHandler) -> int | tuple[int, ...]:
+        with suppress(ValidationError):
+            hour = parse(given)
+            if (hours := {hour} if isinstance(hour, int) else set(hour)) and hours <= set(range(24)):
+                return hour
+        raise ValueError("give an hour from 0 to 23, or a list of them such as [6, 14, 22]")
 
     @field_validator("time_zone")
     @classmethod

@@ -57,8 +57,8 @@ def test_by_default_no_pod_and_nothing_heavy(tmp_path):
 
 
 def test_each_station_of_a_plant_has_its_own_tasks(tmp_path):
-    loaded, *_, after = describe(tmp_path, stations="ab")
-    assert loaded == []
+    loaded, _, _, schedule, _, after = describe(tmp_path, stations="ab", hour=[22, 6, 14])
+    assert (loaded, schedule) == ([], "0 6,14,22 * * *")
     assert after == BATCHES | {
         "publish_report": [["stations.a", "stations.b"], "all_done"],
         **{f"stations.{name}": [["videos.recognize"], "all_done"] for name in "ab"},

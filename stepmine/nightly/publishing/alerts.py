@@ -1,21 +1,45 @@
-"""Decides whether a night is worth a notification."""
+"""Decides whether a night is worth a notification, and words it."""
 
 from stepmine.nightly.publishing.overview import NightRow
+from stepmine.report.wording import counted, duration
 from stepmine.settings.airflow import NotifySettings
 from stepmine_eventlog.names import listed
+
+_COUNTED = {"deviates": "deviating", "unsure": "in doubt", "unchecked": "not checked"}
 
 
 def alert_for(row: NightRow, settings: NotifySettings) -> str | None:
     """The text to send, or None. A manual run sends nothing: someone is watching it."""
-    if row.stations:
-        troubles = [
-            f"{name} {said}" for name, own in row.stations.items() if (said := _trouble(own, settings))
-        ]
-        text = f"The night of {row.at:%Y-%m-%d}: {' '.join(troubles)}" if troubles else None
-    else:
-        said = _trouble(row, settings)
-        text = said and f"The night of {row.at:%Y-%m-%d} {said}"
-    return text if row.scheduled else None
+    night = f"The night of {row.at:%Y-%m-%d}"
+    troubles = [
+        f"{name or night} {said}"
+        for name, own in (row.stations or {"": row}).items()
+        for said in (_critical(own), _trouble(own, settings))
+        if said
+    ]
+    digest = _digest(row) if settings.digest else []
+    if not row.scheduled or not (troubles or digest):
+        return None
+    heading = [] if troubles and not row.stations else [f"{night}:"]
+    return " ".join([*heading, *troubles, *digest])
+
+
+def _digest(row: NightRow) -> list[str]:
+    if row.failure or not (outcome := row.outcome):
+        return []
+    counts = (f"{outcome.verdicts[v]:,} {words}" for v, words in _COUNTED.items() if outcome.verdicts.get(v))
+    said = [f"{counted(sum(outcome.verdicts.values()), 'case')}, with {', '.join(counts) or 'none flagged'}."]
+    if outcome.queue and outcome.queue.cases:
+        said.append(
+            f"The queue has {counted(outcome.queue.cases, 'case')}, in {duration(outcome.queue.seconds)}."
+        )
+    return said
+
+
+def _critical(row: NightRow) -> str | None:
+    alarms = row.outcome.critical_alarms if row.outcome and not row.failure else {}
+    steps = ", ".join(f"{listed([step])} in {counted(count, 'case')}" for step, count in alarms.items())
+    return f"has an alarm on a critical step: {steps}." if alarms else None
 
 
 def _trouble(row: NightRow, settings: NotifySettings) -> str | None:
