@@ -126,10 +126,13 @@ stages:
       - stepmine/web
       - stepmine/pictures
       - stepmine/findings
+      - stepmine/queue
     params: [camera, report]
     outs:
       - report/report.html: {cache: false}
       - report/summary.json: {cache: false}
+      - report/queue.csv: {cache: false}
+      - report/queue-cases.json: {cache: false}
       - report/clips: {cache: false}
 
   measure:

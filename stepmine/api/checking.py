@@ -14,6 +14,8 @@ from stepmine.checking.mining import compare_nets
 from stepmine.checking.results import Gathered
 from stepmine.findings import tables
 from stepmine.findings.cases import Comparison
+from stepmine.queue.cases import queue_cases
+from stepmine.queue.table import queue_table
 from stepmine.settings import Settings
 from stepmine_conformance.reference.read import read_model, respell
 from stepmine_eventlog.tables.dataframes import read_frame
@@ -37,6 +39,11 @@ class Result:
     def deviations(self) -> pd.DataFrame:
         """A row for each deviation or doubtful moment, with the columns of `deviations.csv`."""
         return tables.deviation_table(self._findings.cases)
+
+    @cached_property
+    def queue(self) -> pd.DataFrame:
+        """The cases to watch within `check.review_minutes`, with the columns of `queue.csv`."""
+        return queue_table(queue_cases(self._findings, self._chain.job.settings).queue)
 
     @cached_property
     def steps(self) -> pd.DataFrame:

@@ -15,7 +15,11 @@ from stepmine.checking.results import Compared, Discovered, Gathered, Judged, No
 from stepmine.checking.source import Source
 from stepmine.findings import tables
 from stepmine.findings.cases import Findings
+from stepmine.queue.cases import QUEUE_CASES, QueueCases, queue_cases
+from stepmine.queue.table import QUEUE_TABLE, queue_table
 from stepmine.storage.outputs import claim_folder
+from stepmine.storage.places import locate
+from stepmine.storage.records import read_record, write_record
 from stepmine_conformance.reference.pnml import write_pnml
 from stepmine_eventlog.errors import InputError
 from stepmine_eventlog.write import write_log, write_table
@@ -30,6 +34,8 @@ _OUTPUTS = (
     "cases.csv",
     "deviations.csv",
     UNMATCHED,
+    QUEUE_CASES,
+    QUEUE_TABLE,
     SUMMARY,
     PAGE,
 )
@@ -42,6 +48,10 @@ class Destination:
     out: Path
     history: Path | None = None
     night: str | None = None
+    shares_queue: bool = False
+    """Whether it is the report of a plant's station."""
+    keeps_queue: bool = False
+    """Whether the report there is only brought up to date, so that what was settled stays in its queue."""
 
 
 @dataclass(frozen=True)
@@ -111,7 +121,17 @@ class Chain:
 
         findings = self.findings(to.night)
         tables.write_summary(findings, to.out / SUMMARY)
-        return write_report(findings, to.out, self.job.settings, to.history, kept_clips, self.job.run_folder)
+        offered = self.queue_cases(findings, to)
+        write_record(offered, locate(to.out / QUEUE_CASES))
+        if not offered.is_shared:
+            write_table(queue_table(offered.queue), to.out / QUEUE_TABLE)
+        settings, run = self.job.settings, self.job.run_folder
+        return write_report(findings, to.out, settings, to.history, kept_clips, run, offered)
+
+    def queue_cases(self, findings: Findings, to: Destination) -> QueueCases:
+        before = read_record(QueueCases, locate(to.out / QUEUE_CASES)) if to.keeps_queue else None
+        settled = before.settled_before if before else None
+        return queue_cases(findings, self.job.settings, settled, to.shares_queue)
 
 
 def run_stage(name: str, job: Job, to: Destination) -> None:

@@ -1,6 +1,7 @@
 """Which stretch of a recording shows a deviation, or a step."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -24,10 +25,6 @@ class Stretch:
     end_s: float
     still_s: float
     speed: int = 1
-
-    @property
-    def plays_s(self) -> float:
-        return (self.end_s - self.start_s) / self.speed
 
 
 class Stretches:
@@ -55,6 +52,12 @@ class Stretches:
                 # It may have been done at any time before the case ends.
                 until_s = max(until_s, case.end_s or duration_s)
         return _covering(from_s, until_s, duration_s, self._clip_s)
+
+    def plays_s(self, case: CaseResult, deviations: Iterable[Deviation]) -> float:
+        """How long their clips play. Without a video, a look takes as long as the shortest clip."""
+        end_s, shown = self._duration_s(case) or 0, [self.of(case, deviation) for deviation in deviations]
+        clips_s = sum((min(one.end_s, end_s) - one.start_s) / one.speed for one in set(shown) if one)
+        return clips_s + shown.count(None) * self._clip_s
 
     def of_step(self, case: CaseResult, step: str) -> Stretch | None:
         """Of a step that was done several times, the middle one."""

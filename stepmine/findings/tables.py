@@ -1,6 +1,7 @@
 """The findings as tables for other programs, and as `summary.json`."""
 
 import json
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from statistics import fmean
@@ -18,6 +19,7 @@ from stepmine_eventlog.tables.formulas import unshield
 CASE_COLUMNS = (
     *("case_id", "verdict", "reason", "p_deviates", "alignment_cost", "fitness"),
     *("video", "station", "start_s", "end_s", "corrected", "machine_verdict", "not_covered"),
+    *("review_outcome", "spot_check"),
 )
 DEVIATION_COLUMNS = ("kind", "activity", "at_s", "confidence", "until_s", "detail")
 
@@ -72,6 +74,7 @@ def summarise(findings: Findings) -> dict[str, Any]:
         "format": 1,
         "cases": len(verdicts),
         "verdicts": {verdict: verdicts.count(verdict) for verdict in get_args(Verdict)},
+        "critical_alarms": dict(_critical_alarms(findings)),
         "alignment": {
             "total_cost": sum(case.alignment_cost or 0 for case in checked),
             "mean_fitness": fmean(case.fitness or 0 for case in checked) if checked else None,
@@ -83,6 +86,16 @@ def summarise(findings: Findings) -> dict[str, Any]:
         "notes": findings.notes,
         "produced_by": findings.provenance.model_dump(mode="json"),
     }
+
+
+def _critical_alarms(findings: Findings) -> Counter[str]:
+    deviating = (case for case in findings.cases if case.verdict == "deviates")
+    return Counter(
+        step
+        for case in deviating
+        for step in findings.critical_steps(case)
+        if any(deviation.activity == step for deviation in case.deviations)
+    )
 
 
 def write_summary(findings: Findings, path: Path) -> None:

@@ -61,7 +61,8 @@ def recognize_station(plant: Project, name: str) -> None:
 
 
 def check_station(plant: Project, name: str, split: bool | None = None) -> None:
-    from stepmine.api.checking import Result, job_for
+    from stepmine.api.checking import job_for
+    from stepmine.api.stages import Chain, Destination
     from stepmine.project.tracked import require_tracked
 
     station = plant.station(name)
@@ -71,7 +72,7 @@ def check_station(plant: Project, name: str, split: bool | None = None) -> None:
         reference = folder / station.settings.airflow.reference
         job = job_for(folder / "run", reference, split, corrections=folder / "corrections", params=station)
         require_tracked(job)
-        Result(job).write(out, history=folder / "history")
+        Chain(job).write(Destination(out, folder / "history", shares_queue=plant.layout.has_index))
 
 
 def report_plant(plant: Project) -> Path:

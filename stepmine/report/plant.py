@@ -9,12 +9,16 @@ from pathlib import Path
 import pandas as pd
 
 from stepmine.findings.tables import read_written
+from stepmine.queue.cases import QUEUE_CASES, QueueCases, plant_queue
+from stepmine.queue.table import QUEUE_TABLE, queue_table
 from stepmine.report.templating import render
 from stepmine.report.wording import KINDS, VERDICTS
+from stepmine.storage.places import locate
+from stepmine.storage.records import read_record
 from stepmine_eventlog.files.atomic import whole_file
 from stepmine_eventlog.write import write_table
 
-OUTPUTS = ("cases.csv", "deviations.csv", "summary.json", "report.html")
+OUTPUTS = ("cases.csv", "deviations.csv", QUEUE_TABLE, "summary.json", "report.html")
 _UNMATCHED = "unmatched-units.csv"
 _MOST_FINDINGS = 3
 _STATES = {
@@ -37,7 +41,7 @@ class StationReport:
 
     name: str
     folder: Path | None = None
-    """Holds its `cases.csv`, `deviations.csv` and any `unmatched-units.csv`; None if it has no report."""
+    """Holds its tables and its cases for the queue; None if it has no report."""
     link: str = ""
     """Its page, seen from the plant's."""
     failure: str | None = None
@@ -102,6 +106,11 @@ def write_plant_report(
     for name in ("cases", "deviations"):
         tables = [getattr(station, name).assign(station=station.report.name) for station in read]
         write_table(pd.concat(sorted(tables, key=lambda table: table.empty)), out / f"{name}.csv")
+    offered = {
+        one.name: read_record(QueueCases, locate(one.folder / QUEUE_CASES)) for one in stations if one.folder
+    }
+    queue = plant_queue({name: own for name, own in offered.items() if own})
+    write_table(queue_table(queue), out / QUEUE_TABLE)
     summary = {
         "format": 1,
         "cases": verdicts.total(),
@@ -121,6 +130,8 @@ def write_plant_report(
         "plant.html",
         stations=read,
         total=verdicts,
+        queue=queue,
+        links={station.name: station.link for station in stations},
         title=title,
         night=night,
         notice=notice,

@@ -6,7 +6,7 @@ from pathlib import Path
 import jinja2
 from markupsafe import Markup
 
-from stepmine.report import wording
+from stepmine.report import queue_words, wording
 from stepmine.report.scripts import WEB
 
 _environment = jinja2.Environment(
@@ -16,6 +16,9 @@ _environment = jinja2.Environment(
     lstrip_blocks=True,
 )
 _environment.filters.update(
+    alarm_words=queue_words.alarm_words,
+    faults_left_words=queue_words.faults_left_words,
+    length_words=queue_words.length_words,
     counted=wording.counted,
     duration=wording.duration,
     page_words=wording.page_words,

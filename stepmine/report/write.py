@@ -8,6 +8,7 @@ from typing import Any
 
 from stepmine.findings.cases import Findings
 from stepmine.privacy.expiry import remove_expired
+from stepmine.queue.cases import QueueCases, queue_cases
 from stepmine.report.cases.page_data import case_data
 from stepmine.report.cases.typical import typical_cases
 from stepmine.report.clips.selection import (
@@ -38,6 +39,7 @@ def write_report(
     history: Path | None = None,
     kept_clips: Collection[str] | None = None,
     run: Path | None = None,
+    offered: QueueCases | None = None,
 ) -> Path:
     """Write `report.html` and its clips into `out`, and give the page's path.
 
@@ -56,9 +58,10 @@ def write_report(
         else:
             remove_expired(folder, settings)
     typical = typical_cases(findings)
-    planned = plan_clips(findings, typical, settings, run)
+    offered = offered or queue_cases(findings, settings)
+    planned = plan_clips(findings, typical, settings, run, _queued(offered))
     clips = write_clips(planned, out) if kept_clips is None else only_kept(planned, kept_clips)
-    data, processes = case_data(findings, typical, clips), describe_processes(findings)
+    data, processes = case_data(findings, typical, clips, offered.queue), describe_processes(findings)
     script = linked("report/main.js")
     page = render(
         "report.html",
@@ -67,6 +70,7 @@ def write_report(
         verdicts=VERDICTS,
         kinds=KINDS,
         tonight=tonight,
+        queue=None if offered.is_shared else offered.queue,
         nights=nights,
         common=commonest_deviations(findings.cases),
         recent=recent,
@@ -91,7 +95,14 @@ def write_report(
     return out / "report.html"
 
 
-def page_data(findings: Findings, settings: Settings, kept_clips: Collection[str]) -> dict[str, Any]:
+def page_data(
+    findings: Findings, settings: Settings, kept_clips: Collection[str], offered: QueueCases
+) -> dict[str, Any]:
     """The page's cases alone, as its `replaceData` takes them."""
     typical = typical_cases(findings)
-    return case_data(findings, typical, only_kept(plan_clips(findings, typical, settings), kept_clips))
+    planned = plan_clips(findings, typical, settings, queued=_queued(offered))
+    return case_data(findings, typical, only_kept(planned, kept_clips), offered.queue)
+
+
+def _queued(offered: QueueCases) -> list[str]:
+    return [item.case.case_id for item in offered.queue.items]

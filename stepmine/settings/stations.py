@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, field_validator
 
 from stepmine_eventlog.section import Section
 from stepmine_ml.settings import Region
@@ -31,6 +31,13 @@ class StationSettings(Section):
     check: dict[str, Any] = {}
     report: dict[str, Any] = {}
     """Keys of these sections that differ from the plant's."""
+
+    @field_validator("check")
+    @classmethod
+    def _has_no_queue(cls, check: dict[str, Any]) -> dict[str, Any]:
+        if "review_minutes" in check:
+            raise ValueError("all stations share one queue, so review_minutes belongs in the plant's `check`")
+        return check
 
 
 def overlaid(base: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:

@@ -12,7 +12,7 @@ TYPES = {
     **dict.fromkeys(("confidence", "fitness", "p_deviates"), "DOUBLE"),
     **dict.fromkeys(("start_time", "end_time", "time"), "TIMESTAMPTZ"),
     "alignment_cost": "INTEGER",
-    "corrected": "BOOLEAN",
+    **dict.fromkeys(("corrected", "spot_check"), "BOOLEAN"),
     "day": "DATE",
     "local_time": "TIMESTAMP",
 }

@@ -2,14 +2,16 @@
 
 import json
 import uuid
+from pathlib import Path
 
 from stepmine.api.stages import PAGE, SUMMARY, UNMATCHED
 from stepmine.findings.tables import read_written
 from stepmine.nightly.planning.cameras import heads_of, stamp_now
 from stepmine.nightly.publishing.trace import add_edition, keep_references
-from stepmine.nightly.records import Outcome
+from stepmine.nightly.records import Outcome, QueueLength
 from stepmine.nightly.running.workspace import Workspace
 from stepmine.nightly.store import JOINED
+from stepmine.queue.table import QUEUE_TABLE
 from stepmine.storage.editions import Cause
 from stepmine.storage.places import locate
 from stepmine.storage.retention import CLIPS, is_clip, remove_old_frames
@@ -31,13 +33,16 @@ def upload_report(here: Workspace, cause: Cause) -> None:
         if file.relative not in there and not file.relative.startswith(f"{_STAGES}/"):
             file.location.copy_to(night.report / file.relative)
     statuses.write(night.published_videos)
+    summary = json.loads((here.out / SUMMARY).read_bytes())
     Outcome(
         at=plan.at,
         scheduled=plan.scheduled,
         run_id=plan.run_id,
         model=statuses.model or plan.model,
         videos=len(plan.new_videos) + len(plan.unreadable),
-        verdicts=json.loads((here.out / SUMMARY).read_bytes())["verdicts"],
+        verdicts=summary["verdicts"],
+        critical_alarms=summary.get("critical_alarms", {}),
+        queue=queue_length(here.out),
         unfinished=statuses.unfinished,
         failed=statuses.failed,
         unreadable=list(plan.unreadable),
@@ -48,6 +53,14 @@ def upload_report(here: Workspace, cause: Cause) -> None:
     if plan.scheduled:
         entry = f"{night.name}.json"
         (night.store.history / entry).upload(here.history / entry)
+
+
+def queue_length(report: Path) -> QueueLength | None:
+    """None for the report of a plant's station, which has no queue of its own."""
+    if not (report / QUEUE_TABLE).exists():
+        return None
+    seconds = read_written(report / QUEUE_TABLE)["seconds"].astype(float)
+    return QueueLength(cases=len(seconds), seconds=seconds.sum())
 
 
 def remove_what_is_stale(here: Workspace) -> None:

@@ -6,10 +6,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from stepmine.api.stages import PAGE, SUMMARY, UNMATCHED
+from stepmine.nightly.publishing.publish import queue_length
 from stepmine.nightly.publishing.stored_clips import mask_stored_clips
 from stepmine.nightly.records import Failure, Outcome, StationEnd
 from stepmine.nightly.retention import remove_expired
 from stepmine.nightly.store import Night
+from stepmine.queue.cases import QUEUE_CASES
 from stepmine.report.plant import OUTPUTS, StationReport, write_plant_report
 from stepmine.warehouse.publish import publish_tables
 
@@ -41,6 +43,7 @@ def _publish_index(night: Night) -> None:
             if own := ends[name].outcome:
                 own = own.model_copy(update={"unfilmed_units": said["unfilmed_units"]})
                 ends[name] = ends[name].model_copy(update={"outcome": own})
+        queue = queue_length(out)
         for name in OUTPUTS:
             (night.report / name).upload(out / name)
     outcomes = [end.outcome for end in ends.values() if end.outcome]
@@ -57,6 +60,7 @@ def _publish_index(night: Night) -> None:
         unfinished=[],
         failed=sum(outcome.failed for outcome in outcomes),
         stations=ends,
+        queue=queue,
     ).write(night.outcome_file)
 
 
@@ -69,6 +73,6 @@ def _end(night: Night) -> StationEnd:
 def _report(night: Night, name: str, end: StationEnd, folder: Path) -> StationReport:
     if end.outcome is None:
         return StationReport(name, failure=end.failure.cause if end.failure else "Its task did not finish.")
-    for file in (SUMMARY, "cases.csv", "deviations.csv", UNMATCHED):
+    for file in (SUMMARY, "cases.csv", "deviations.csv", UNMATCHED, QUEUE_CASES):
         (night.report / file).download(folder / file)
     return StationReport(name, folder, f"{name}/{PAGE}", unreadable_exports=end.outcome.unreadable_exports)

@@ -16,6 +16,7 @@ from stepmine.nightly.planning.inputs import CORRECTIONS, unpack_inputs
 from stepmine.nightly.planning.units import as_units, export_notes, stored_units
 from stepmine.nightly.records import VideoStatuses
 from stepmine.nightly.store import Night
+from stepmine.queue.cases import QUEUE_CASES
 from stepmine.settings import Settings
 
 _KEPT = "It keeps what this night found earlier, as its video could not be looked at again."
@@ -76,6 +77,8 @@ def published_workspace(night: Night, statuses: VideoStatuses, today: Settings) 
     """It holds all that the night's report was made from, and has the privacy settings of today."""
     with workspace(night.as_published(), statuses) as here:
         here.fetch()
+        (night.report / QUEUE_CASES).download(here.out / QUEUE_CASES)
+        here = replace(here, destination=replace(here.destination, keeps_queue=True))
         settings = here.job.settings.changed("camera", blank=today.camera.blank).with_forgotten(
             today.forgotten
         )
@@ -104,5 +107,6 @@ def workspace(night: Night, statuses: VideoStatuses) -> Iterator[Workspace]:
             notes=(*statuses.notes, *export_notes(statuses.unreadable_exports)),
             remarks=dict.fromkeys(statuses.kept, _KEPT),
         )
-        destination = Destination(folder / "reports" / night.name, folder / store.history.name, night.name)
+        out, history = folder / "reports" / night.name, folder / store.history.name
+        destination = Destination(out, history, night.name, shares_queue=bool(store.station))
         yield Workspace(night, statuses, job, destination, folder)

@@ -50,5 +50,6 @@ stages:
       - report/report.html: {cache: false}
       - report/cases.csv: {cache: false}
       - report/deviations.csv: {cache: false}
+      - report/queue.csv: {cache: false}
     metrics:
       - report/summary.json: {cache: false}

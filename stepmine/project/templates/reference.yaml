@@ -10,3 +10,5 @@ steps:
   - Put the part away
 # Harmless steps, which may happen at any time:
 # allow_anywhere: [Drink]
+# Steps whose deviations come first in the queue, and always send a notification:
+# critical: [Fit the left screw]

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from stepmine.findings.cases import CaseResult, Findings
+from stepmine.queue.planning import Queue
 from stepmine.recordings.recording import Recording
 from stepmine.report.cases.reviewing import review_data
 from stepmine.report.clips.cutting import Clip
@@ -19,7 +20,9 @@ MAX_STEPS = 300_000
 """Past either, the page lists only the most pressing cases. Its figures still count them all."""
 
 
-def case_data(findings: Findings, typical: dict[str, CaseResult], clips: Clips) -> dict[str, Any]:
+def case_data(
+    findings: Findings, typical: dict[str, CaseResult], clips: Clips, queue: Queue
+) -> dict[str, Any]:
     """All that the case list, the timelines and the review need."""
     names = sorted(
         {
@@ -33,7 +36,7 @@ def case_data(findings: Findings, typical: dict[str, CaseResult], clips: Clips) 
     models = {case.case_id: case for case in typical.values()}
     model_numbers = {name: number for number, name in enumerate(models)}
     steps = _steps(findings, [*(case.case_id for case in listed), *models], numbers)
-    reviewing, reviews = review_data(findings, listed, steps)
+    reviewing, reviews = review_data(findings, listed, steps, queue)
     recordings = {r.name: r for r in findings.manifest.recordings} if findings.manifest else {}
 
     def describe(case: CaseResult) -> dict[str, Any]:

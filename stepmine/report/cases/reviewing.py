@@ -1,30 +1,29 @@
 """What the page shows of each case's reviews. The page applies no rule of its own to them."""
 
-import hashlib
-import heapq
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from stepmine.findings.cases import CaseResult, Findings
 from stepmine.findings.reviewed import review_version
+from stepmine.queue.planning import Queue
 from stepmine.recordings.recording import Recording
 from stepmine.reviews.conflicts import overrules, repeats
 from stepmine.reviews.of_case import CaseReview
 
 _DECIDED = {"confirm": "confirmed", "dismiss": "dismissed"}
-_SHOWN = {"id", "at", "by", "kind", "video", "sha256", "start_s", "end_s", "finding", "steps"}
-SPOT_CHECKS = 3
+_SHOWN = {"id", "at", "by", "kind", "video", "sha256", "start_s", "end_s", "finding", "steps", "unseen"}
 
 
 def review_data(
-    findings: Findings, listed: list[CaseResult], steps: Mapping[str, Sequence[Any]]
+    findings: Findings, listed: list[CaseResult], steps: Mapping[str, Sequence[Any]], queue: Queue
 ) -> tuple[dict[str, Any], dict[str, dict[str, Any]]]:
     """Further fields of the page's data, and of each listed case's by its name. `steps` are the page's."""
     recordings = {r.name: r for r in findings.manifest.recordings} if findings.manifest else {}
     events = findings.log.events
     untimed = set(events.loc[~(events["start_s"] < events["end_s"]), "case_id"])
-    drawn = _drawn(listed) if findings.manifest else set()
+    ranks = {item.case.case_id: rank for rank, item in enumerate(queue.items, 1)}
+    drawn = {item.case.case_id for item in queue.items if item.is_spot_check}
 
     def describe(case: CaseResult) -> dict[str, Any]:
         parts = _parts(case, recordings.get(case.recording or case.case_id))
@@ -34,6 +33,7 @@ def review_data(
             "parts": parts,
             "window": [case.start_s, case.end_s] if has_window else None,
             "editable": bool(parts) and is_timed,
+            "rank": ranks.get(case.case_id),
             "spot_check": case.case_id in drawn or None,
             "reviewed": case.reviewed or None,
             "machine_verdict": case.machine_verdict if case.corrected else None,
@@ -82,15 +82,3 @@ def _parts(case: CaseResult, recording: Recording | None) -> list[dict[str, Any]
         if part.video.sha256 and part.duration_s
         if until_s > (case.start_s or 0) and part.offset_s < (case.end_s or math.inf)
     ]
-
-
-def _drawn(cases: list[CaseResult]) -> set[str]:
-    """Conforming cases for a spot check. A hash draws them, so that they stay the same as reviews come in."""
-
-    def lot(case: CaseResult) -> bytes:
-        return hashlib.sha256(
-            f"{case.video} {case.case_id} {case.started_at}".encode(errors="replace")
-        ).digest()
-
-    cleared = (case for case in cases if case.machine_verdict == "conforms")
-    return {case.case_id for case in heapq.nsmallest(SPOT_CHECKS, cleared, key=lot)}

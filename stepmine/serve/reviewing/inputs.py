@@ -50,7 +50,12 @@ class _OwnReport:
         project, self._plant = served.project, served.project.whole
         folder, out = project.folder, Path(str(served.folder))
         history, self._stamp = folder / "history", self._stamp_of(out)
-        self.destination = Destination(out, history if history.is_dir() else None)
+        self.destination = Destination(
+            out,
+            history if history.is_dir() else None,
+            shares_queue=project.layout.has_index,
+            keeps_queue=True,
+        )
         self.job = job_of_report(project, reviews_of(served))
         self.clips = {f"{CLIPS}/{file.relative}" for file in (served.folder / CLIPS).files()}
 

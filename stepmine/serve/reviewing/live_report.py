@@ -14,6 +14,7 @@ from uuid import uuid4
 from stepmine.api.stages import Chain
 from stepmine.findings.cases import Findings
 from stepmine.nightly.deployment import Deployment
+from stepmine.queue.cases import QueueCases
 from stepmine.report.write import page_data
 from stepmine.serve.reports import Served
 from stepmine.serve.reviewing.inputs import ReportInputs, opened, reviews_of
@@ -37,6 +38,7 @@ class Verdicts:
     findings: Findings
     data: dict[str, Any]
     """The page's cases."""
+    offered: QueueCases
 
 
 class Follower:
@@ -71,8 +73,10 @@ class Follower:
             if listed != self._listed:
                 self._chain = self._chain.with_reviews()
                 findings = self._chain.findings(inputs.destination.night)
-                data = page_data(findings, inputs.job.settings, inputs.clips)
-                self._verdicts, self._listed = Verdicts(uuid4().hex, self._chain, findings, data), listed
+                offered = self._chain.queue_cases(findings, inputs.destination)
+                data = page_data(findings, inputs.job.settings, inputs.clips, offered)
+                self._verdicts = Verdicts(uuid4().hex, self._chain, findings, data, offered)
+                self._listed = listed
             return self._verdicts
 
     def publish_soon(self, project: Deployment) -> None:

@@ -36,7 +36,7 @@ import { clock } from "../time.js";
  *   deviations: Finding[], dismissed?: Finding[], variant?: number, typical?: number, not_covered?: string[],
  *   recording: string, video?: string, station?: string, started?: string, unit?: Record<string, string>,
  *   parts: {video: string, sha256: string, offset_s: number}[], window?: [number, number],
- *   editable: boolean, spot_check?: boolean, corrected?: boolean, reviewed?: boolean, replaced_by?: string,
+ *   rank?: number, editable: boolean, spot_check?: boolean, corrected?: boolean, reviewed?: boolean, replaced_by?: string,
  *   entries?: Entry[], entry_ids?: string[], vouched?: number[],
  * }} Case
  */

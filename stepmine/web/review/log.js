@@ -24,7 +24,10 @@ import {
 /** @param {Entry | Statement} entry */
 function entryWords(entry) {
   const { kind, finding } = entry;
-  if (finding) return `${kind === "confirm" ? "Confirmed" : "Dismissed"}: ${sentence("deviates", finding)}`;
+  const fault = finding && sentence("deviates", finding);
+  if (kind === "inspected") return `Watched it whole, and saw ${fault ? `a fault: ${fault}` : "no fault"}`;
+  const how = "unseen" in entry && entry.unseen ? " unseen, with a recurring alarm" : "";
+  if (fault) return `${kind === "confirm" ? "Confirmed" : "Dismissed"}${how}: ${fault}`;
   const isPending = "case" in entry;
   const [from, to] = entry.kind === "watched" && isPending ? (entry.case.window ?? []) : [];
   const { start_s = from ?? 0, end_s = to ?? 0 } = (isPending ? (entry.made ?? entry.old) : entry) ?? {};

@@ -1,4 +1,4 @@
-// The cases that wait for a review, and the keys that go through them.
+// The queue as a report's page has it, and the keys that go through it. The app also has a player for it.
 
 import { button, element, find, findAll, targetOf } from "../dom.js";
 import { addressState, addressWith } from "../report/address.js";
@@ -39,15 +39,33 @@ function openCase(item) {
   if (currentLine()?.item === item) jump();
 }
 
-/** Where the reader is in the list. The case that the page opens by itself has not been chosen yet. */
-function placeInList() {
+/** @param {Case[]} cases */
+const queueAmong = (cases) => cases.filter(isQueued).sort((a, b) => (a.rank ?? 0) - (b.rank ?? 0));
+
+/** The listed cases of the queue by rank, and then the other flagged ones. */
+const inTurn = () => [
+  ...queueAmong(list.matching),
+  ...list.matching.filter((item) => !isQueued(item) && (item.deviations.length || item.dismissed)),
+];
+
+/**
+ * Where the reader is. The case that the page opens by itself has not been chosen yet.
+ * @param {Case[]} cases
+ */
+function placeAmong(cases) {
   const line = currentLine();
-  return line && addressState().has("case") ? list.matching.indexOf(line.item) : -1;
+  return line && addressState().has("case") ? cases.indexOf(line.item) : -1;
 }
 
-const openNext = () =>
-  openCase(list.matching.slice(placeInList() + 1).find(isOpen) ?? list.matching.find(isOpen));
-const openPrevious = () => openCase(list.matching.slice(0, Math.max(0, placeInList())).findLast(isQueued));
+function openNext() {
+  const cases = inTurn();
+  openCase(cases.slice(placeAmong(cases) + 1).find(isOpen) ?? cases.find(isOpen));
+}
+
+function openPrevious() {
+  const cases = inTurn();
+  openCase(cases[placeAmong(cases) - 1]);
+}
 
 /**
  * A key decides only what the reader has in view.
@@ -80,7 +98,7 @@ const KEYS = [
 
 export function startQueue() {
   const [count, bar] = [element("span", { role: "status" }), element("progress", { ariaLabel: "Reviewed" })];
-  const next = button("", () => openCase(list.matching.find(isOpen) ?? report.cases.find(isOpen)));
+  const next = button("", () => openCase(inTurn().find(isOpen) ?? queueAmong(report.cases).find(isOpen)));
   const keys = KEYS.map(({ key, words }) =>
     element("span", {}, element("kbd", {}, key.toUpperCase()), words),
   );

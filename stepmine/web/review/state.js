@@ -128,16 +128,15 @@ export function isWatched(item) {
 const isFlagged = (verdict) => verdict === "deviates" || verdict === "unsure";
 
 /** @param {Case} item */
-export const isQueued = (item) =>
-  item.parts.length > 0 && (item.spot_check || isFlagged(item.verdict) || isFlagged(item.machine_verdict));
+export const isQueued = (item) => item.parts.length > 0 && item.rank !== undefined;
 
 /**
- * Whether a case in the queue still needs a person.
+ * Whether a case has something left for a person to decide.
  * @param {Case} item
  */
 export function isOpen(item) {
-  if (!isQueued(item) || isWatched(item)) return false;
-  if (item.spot_check) return true;
+  if (!item.parts.length || isWatched(item)) return false;
+  if (item.spot_check && !standing(item).some(({ kind }) => kind === "inspected")) return true;
   if (!isFlagged(item.verdict) || pendingOf(item, "steps").length) return false;
   return !item.deviations.length || item.deviations.some((finding) => !decisionOn(item, finding));
 }

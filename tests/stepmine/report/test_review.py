@@ -9,6 +9,7 @@ import yaml
 from playwright.sync_api import expect
 
 from stepmine.api.stages import Chain
+from stepmine.findings.tables import read_written
 from stepmine.reviews.entries import Entry
 from stepmine.reviews.files import read_entries
 from stepmine.reviews.labels import watched_labels
@@ -101,7 +102,7 @@ def test_keys_go_through_the_queue_and_its_spot_checks(night, visit, tmp_path):
     status, opened = page.locator("#queue [role=status]"), page.locator(".case[open] .name")
     expect(status).to_have_text("0 of 4 reviewed. 4 left, with 2 spot checks.")
     page.keyboard.press("d")  # No finding is in view yet.
-    names = [case.case_id for case in night[1].cases if case.verdict != "unchecked"]
+    names = read_written(night[0].out / "queue.csv")["case_id"].tolist()
     page.evaluate("scrollTo({top: 0, behavior: 'instant'})")
     for name, keys in zip(names, ("duc", "d", "", ""), strict=True):
         page.keyboard.press("j")

@@ -9,6 +9,7 @@ import pytest
 
 from stepmine.findings.stretches import Stretch
 from stepmine.pictures.gate import Gate
+from stepmine.queue.cases import queue_cases
 from stepmine.recordings.recording import Part, Recording
 from stepmine.recordings.videos import Video
 from stepmine.report.cases.typical import typical_cases
@@ -103,6 +104,13 @@ def test_every_case_gets_one_clip_before_any_gets_two(night, tmp_path, with_sett
     assert "limit of 2" in clips[Moment("skips c", 0)]
 
 
+def test_the_queue_gets_its_clips_before_any_other_case(night, with_settings):
+    job, findings = night
+    settings, last = with_settings(job, report={"max_clips": 1}).settings, findings.cases[1].case_id
+    planned = plan_clips(findings, {}, settings, queued=[last])
+    assert [moment for moment, clip in planned.items() if isinstance(clip, Clip)] == [Moment(last, 0)]
+
+
 def test_a_video_on_s3_gives_clips(night, tmp_path, bucket):
     job, findings = night
     recordings = []
@@ -189,5 +197,6 @@ def test_with_kept_clips_none_is_cut_or_removed(night, tmp_path):
     (other := tmp_path / f"clips/clip-{'0' * 20}.mp4").touch()
     write_report(findings, tmp_path, job.settings, kept_clips=[kept])
     assert list((tmp_path / "clips").iterdir()) == [other]
-    shown = [d for case in page_data(findings, job.settings, [kept])["cases"] for d in case["deviations"]]
+    data = page_data(findings, job.settings, [kept], queue_cases(findings, job.settings))
+    shown = [d for case in data["cases"] for d in case["deviations"]]
     assert [deviation["clip"]["address"] for deviation in shown if "clip" in deviation] == [kept]
