@@ -5,8 +5,7 @@ camera: {}
 train:
   engine: fast
   seed: 0
-check:
-  false_alarm_budget: 0.05
+check: {}
 report:
   title: Laying the table
   notice: These videos are drawn. They show how stepmine works, and prove nothing about its accuracy on real footage.

@@ -1,7 +1,7 @@
 """What checking a case and comparing two models give."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 Verdict = Literal["conforms", "deviates", "unsure", "unchecked"]
@@ -18,9 +18,9 @@ Kind = Literal[
 ]
 DoubtCause = Literal[
     "weak_evidence",
-    "few_videos",  # too few labelled videos calibrate an alarm
+    "few_videos",  # too few good cases calibrate an alarm
     "low_confidence",  # the recogniser is much less sure of this video than of the labelled ones
-    "faint_skips",  # the skips that were planted in training often looked no worse
+    "faint_skips",  # the faults that were planted in training often looked no worse
     "beside_alarm",  # it is a weaker part of the reading that raised an alarm
     "timing_error",  # a time rule is broken by less than the recogniser's error
     "untimed",  # a time rule's step was not recognised
@@ -54,6 +54,10 @@ class Deviation:
     """The step concerned, counted within its case from 0; None where the log has no row for it."""
     detail: str = ""
     """A phrase such as `too early, before "Rinse"` or `not in the reference; did you mean "Rinse"?`."""
+    strength: float | None = None
+    """For what a video's frames show: one good case in exp(strength) has evidence as strong."""
+    cell: str = ""
+    """The key of `OrderEvidence.scores` that has that evidence."""
 
     def __str__(self) -> str:
         """The deviation as a clause.
@@ -92,6 +96,10 @@ class OrderEvidence:
     """The steps that the case needs and the model never learnt, listed for display."""
     slipped: bool = False
     """Whether the recognised steps break the reference, though the evidence does not."""
+    strength: float = 0.0
+    """One good case in exp(strength) has evidence as strong."""
+    scores: Mapping[str, float] = field(default_factory=dict)
+    """The strongest evidence in nats, by kind of fault and step. It depends on no threshold."""
 
 
 @dataclass(frozen=True)

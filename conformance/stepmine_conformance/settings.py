@@ -30,10 +30,10 @@ class Weights(Section):
 class CheckSettings(Section):
     """How a log is checked against the reference."""
 
-    false_alarm_budget: float = Field(0.05, gt=0, le=0.5)
-    """The share of conforming cases that may be called `deviates`."""
     review_minutes: float = Field(15, ge=0, le=1440)
     """How long the clips of the review queue play. A plant's stations share this time."""
+    false_alarm_budget: float | None = Field(0.05, gt=0, le=0.5)
+    """The share of good cases that may be called `deviates`. Unset, it falls from 5% to 0.5% by itself."""
     split: bool = False
     """Whether each recording holds many cases, to be cut apart."""
     split_idle_s: float | None = Field(None, gt=0)

@@ -24,8 +24,17 @@ class Catch(BaseModel):
     step: str
     planted: int
     caught: int
-    faintest: float = 1.0
-    """The `p_deviates` that nine in ten of those cases reached."""
+    margins: list[float] = []
+    """For each of them, by how many nats its evidence exceeded what good cases often reach."""
+
+
+class Habit(BaseModel):
+    """A step that many unlabelled cycles lack. Those cycles were not learnt from."""
+
+    step: str
+    videos: list[str]
+    """For each such cycle, the name of its recording."""
+    of_cycles: int
 
 
 class _StoredSettings(BaseModel):
@@ -93,6 +102,9 @@ class Card(Record):
     training_data_sha256: str
     videos: list[TrainingVideo]
     unlabelled: list[TrainingVideo] = []
+    aligned_cycles: int = 0
+    """How many cycles of the unlabelled videos were labelled by alignment, and learnt from."""
+    habits: list[Habit] = []
     least_likeness: float
     pictures_per_s: float | None = None
     """New pictures a second in the training videos, at most `fps`."""
@@ -108,8 +120,12 @@ class Card(Record):
         return {one.step: one.caught / one.planted for one in self.catches if one.edit == "skip"}
 
     @property
-    def faintest_skips(self) -> dict[str, float]:
-        return {one.step: one.faintest for one in self.catches if one.edit == "skip"}
+    def planted_margins(self) -> dict[str, list[float]]:
+        """By step, those of all kinds of fault."""
+        return {
+            step: [margin for one in self.catches if one.step == step for margin in one.margins]
+            for step in self.steps
+        }
 
     @classmethod
     def upgrade(cls, content: dict[str, Any], version: int) -> dict[str, Any]:

@@ -29,13 +29,14 @@ CARD, WEIGHTS, CALIBRATION = "card.json", "weights.safetensors", "calibration.sa
 
 @dataclass(frozen=True)
 class HeldOut:
-    """A training video, as seen by a network that did not train on it."""
+    """A labelled video or an aligned cycle, as seen by a network that did not train on it."""
 
-    name: str
     person: str
     found: Recognition
     segments: np.ndarray
     """Its labels, one a row: first frame, frame after the last, and class (-1 for `ignore`)."""
+    is_labelled: bool = True
+    """False where the labels come from alignment, so that their times are the recogniser's own."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -100,8 +101,9 @@ class Model:
         for number, own in sorted(by_video.items()):
             if "steps" not in own:  # the first release did not keep them
                 own["steps"] = decode_steps(own["probabilities"], switch_cost=4)
-            video = self.card.videos[number]
-            videos.append(HeldOut(video.name, video.person, Recognition.from_arrays(own), own["segments"]))
+            is_labelled = number < len(self.card.videos)
+            person = self.card.videos[number].person if is_labelled else ""
+            videos.append(HeldOut(person, Recognition.from_arrays(own), own["segments"], is_labelled))
         return videos
 
     def recogniser(self, device: Device) -> Recogniser:
@@ -117,7 +119,7 @@ class Model:
 def save_model(
     folder: Path, card: Card, recogniser: Recogniser, scene: np.ndarray, held_out: Sequence[HeldOut | None]
 ) -> Model:
-    """Write a model. `held_out` goes by the card's videos."""
+    """Write a model. `held_out` goes by the card's videos, and then has the aligned cycles."""
     import safetensors.torch
 
     arrays = {"scene": scene}

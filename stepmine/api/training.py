@@ -5,9 +5,11 @@ import os
 from pathlib import Path
 from typing import Literal
 
-from stepmine.api.arguments import Params, PathLike, Places, places, settings_for
+from stepmine.api.arguments import Params, PathLike, Places, places, project_for, settings_for
+from stepmine.checking.references import References
 from stepmine.recordings.run import MANIFEST, Run
 from stepmine.recordings.videos import Video, find_videos, holds_video, name_videos
+from stepmine.settings import Settings
 from stepmine.storage.finished import work_folder
 from stepmine.storage.outputs import claim_folder
 from stepmine.storage.places import locate
@@ -23,6 +25,7 @@ def train(
     *,
     labels: Places | None = None,
     unlabelled: Places | None = None,
+    reference: PathLike | None = None,
     out: PathLike,
     engine: Literal["fast", "paper"] | None = None,
     seed: int | None = None,
@@ -34,11 +37,15 @@ def train(
     """Train a model on labelled videos, and write it to the folder `out`.
 
     Without `labels`, each video is a clip of the step that its folder is named after. What reviewers
-    watched, by the `corrections`, joins the labels. `unlabelled` videos of the same station teach the model
-    its workers. `engine` and `seed` override the settings.
+    watched, by the `corrections`, joins the labels. `unlabelled` videos of the same station are labelled by
+    aligning them with the `reference`, or without one with the order of the labels. They teach the model its
+    workers, and calibrate its verdicts. `engine` and `seed` override the settings.
     """
     out = Path(out)
-    settings = settings_for(params, *places(videos), out).changed("train", engine=engine, seed=seed)
+    project = project_for(params, *places(videos), out)
+    settings = (project.settings if project else Settings()).changed("train", engine=engine, seed=seed)
+    variants = project.variants() if project else None
+    net = None if reference is None else References.read(Path(reference), variants).any
     is_model = (out / CALIBRATION).is_file() and not (out / MANIFEST).exists()
     claim_folder(out, (CARD, WEIGHTS, CALIBRATION), "a model", is_model)
     return training.train(
@@ -50,6 +57,7 @@ def train(
         [] if corrections is None else [Path(corrections)],
         device,
         _unlabelled_videos(places(unlabelled)),
+        net,
     )
 
 

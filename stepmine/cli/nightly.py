@@ -216,7 +216,7 @@ def train(
 
 @model.command()
 def promote(version: Version, project: Station = HERE) -> None:
-    """Make a version current if it scores no worse on the held-out videos."""
+    """Make a version current if it catches as many faults in recent cases as the current one."""
     from stepmine.nightly.models import promotion
 
     print(promotion.promote(_station(project), version).sentence)

@@ -24,23 +24,30 @@ def train(
             metavar="VIDEOS", help="More videos of the station, without labels. May be given several times."
         ),
     ] = None,
+    reference: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="The unlabelled videos are aligned with it. [default: the labels' order]"
+        ),
+    ] = None,
     engine: Annotated[Literal["fast", "paper"] | None, typer.Option(help="[default: fast]")] = None,
     seed: Annotated[int | None, typer.Option(min=0, max=2**32 - 1, metavar="N", help="[default: 0]")] = None,
     corrections: Annotated[
         Path | None,
-        typer.Option(metavar="FILE|DIR", help="Saved reviews. What was watched joins the labels."),
+        typer.Option(metavar="FILE|DIR", help="Saved reviews. What was watched or decided is learnt from."),
     ] = None,
     params: Params = None,
     work: Work = None,
     device: DeviceOption = "auto",
 ) -> None:
     """Train a model on labelled videos, or without --labels on one folder of clips a step."""
-    from stepmine.training.score_table import catch_table, labelling_advice, score_table
+    from stepmine.training.score_table import catch_table, labelling_advice, score_table, unlabelled_report
 
     model = stepmine.train(
         videos,
         labels=labels,
         unlabelled=unlabelled,
+        reference=reference,
         out=out,
         engine=engine,
         seed=seed,
@@ -55,6 +62,8 @@ def train(
             print(f"{catch_table(model.card.catches)}\n")
     else:
         print("One video leaves nothing to validate on. Label more videos to get scores and firm verdicts.")
+    if model.card.unlabelled:
+        print(f"{unlabelled_report(model.card)}\n")
     print(out)
 
 

@@ -6,10 +6,10 @@ from stepmine_conformance.results import DoubtCause, in_words
 
 _BEFORE_A_DOUBT: dict[DoubtCause, str] = {
     "low_confidence": "The recogniser is much less sure than usual.",
-    "faint_skips": "With this model, a skipped step often looks no worse.",
+    "faint_skips": "With this model, a fault often looks no worse.",
 }
 _AFTER_A_DOUBT: dict[DoubtCause, str] = {
-    "few_videos": "Too few labelled videos back an alarm.",
+    "few_videos": "The model was trained on too few cases to back an alarm.",
     "lossy_seam": "The recorder lost a few seconds there.",
 }
 

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from stepmine_eventlog.names import listed
-from stepmine_ml.card import Catch
+from stepmine_ml.card import Card, Catch, Habit
 from stepmine_ml.scoring import Scores, StepScore
 
-_FEW_LABELS = 10
+_FEW_LABELS = 5
 _POOR = 70.0
-_SUSPECTS_SHOWN = 15
+_SUSPECTS_SHOWN, _VIDEOS_NAMED = 15, 3
 _FAULTS = {
     "swap": "Two swapped steps are",
     "repeat": "A repeated step is",
@@ -60,6 +60,20 @@ def catch_table(catches: Sequence[Catch]) -> str:
     ]
     lines += [line(f'A skipped "{one.step}" is', [one]) for one in catches if one.edit == "skip"]
     return "\n".join(lines)
+
+
+def unlabelled_report(card: Card) -> str:
+    """What was learnt from the unlabelled videos, and what was left out."""
+    learnt = f"Learnt from {card.aligned_cycles:,} cycles of {len(card.unlabelled):,} unlabelled recordings."
+    return "\n".join([learnt, *map(habit_words, card.habits)])
+
+
+def habit_words(habit: Habit) -> str:
+    return (
+        f'"{habit.step}" was not seen in {len(habit.videos):,} of {habit.of_cycles:,} unlabelled cycles, '
+        f"which were left out. Watch {listed(dict.fromkeys(habit.videos), _VIDEOS_NAMED)}: either the step "
+        "is skipped there by habit, or it looks different from the labelled videos and needs labels there."
+    )
 
 
 def examples_wanted(labelled: int, score: StepScore | None) -> int:

@@ -6,24 +6,23 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-
-from stepmine.recordings.recording import recordings_of
-from stepmine.recordings.videos import Video
+from stepmine.recordings.videos import Video, name_videos
 from stepmine.settings import Settings
-from stepmine.storage.places import Location
+from stepmine.storage.places import Location, locate
 from stepmine.storage.retention import remove_old_frames
+from stepmine.training.aligning import CycleLabeller
 from stepmine.training.catching import count_caught
-from stepmine.training.examples import given_labels, labelled_videos, prepared_videos, with_reviewed
+from stepmine.training.decisions import Decisions, read_decisions
+from stepmine.training.examples import given_labels, labelled_videos, with_reviewed
+from stepmine.training.unlabelled import sampled_videos
+from stepmine_conformance.net import Net
 from stepmine_eventlog.names import listed
-from stepmine_ml.card import TrainingVideo
 from stepmine_ml.engines.interface import preparation_of
 from stepmine_ml.model import Model
 from stepmine_ml.settings import Device
 from stepmine_ml.training.train import Count, train_model
 
 log = logging.getLogger(__name__)
-MOST_UNLABELLED = 40
 UNLABELLED_VARIABLE = "STEPMINE_UNLABELLED"
 """Names a JSON list of further unlabelled videos, for a `train` that is run by a project's own command."""
 
@@ -37,9 +36,10 @@ def train(
     corrections: Sequence[Path | Location] = (),
     device: Device = "auto",
     unlabelled: Sequence[Video] = (),
+    reference: Net | None = None,
     plant_faults: bool = True,
 ) -> Model:
-    """Train on the labelled videos, on what reviewers watched, and then on the unlabelled videos.
+    """Train on the labelled videos, on what reviewers watched or decided, and on the unlabelled videos.
 
     Without label files, each video is a clip of the step that its folder is named after.
     """
@@ -48,34 +48,34 @@ def train(
     used = addresses | {video.address for video in unlabelled}
     if left_out := [video.name for video in videos if video.address not in used]:
         log.warning("These videos have no labels, and are left out: %s.", listed(left_out))
-    unlabelled = _some_of([video for video in unlabelled if video.address not in addresses], settings)
+    decisions = read_decisions(corrections) if settings.train.engine == "fast" else {}
+    reviewed, others = _to_align(unlabelled, decisions, addresses)
+    if others and settings.train.engine != "fast":
+        log.warning("Only the default engine learns from unlabelled videos, so they are left out.")
+        others = []
 
     preparation = preparation_of(settings.train)
     remove_old_frames(work, settings.report.keep_days)
-    with (
-        labelled_videos(labels, preparation, settings, work) as (labelled, steps),
-        prepared_videos(recordings_of(unlabelled, settings.camera), preparation, settings, work) as further,
-    ):
-        known = {one.video.sha256 for one in labelled}
-        extra = [
-            (TrainingVideo(name=recording.name, sha256=recording.video.sha256 or "", person=""), file)
-            for recording, file in further
-            if recording.video.sha256 not in known
-            and all(one.kind == "maybe_frozen" for one in file.facts.unseen)
-        ]
-        data = [(one.video.sha256, one.video.person, one.segments.tolist()) for one in labelled]
-        data += [(video.sha256, "", []) for video, _ in extra]
-        digest = hashlib.sha256(repr((data, steps, settings.camera)).encode()).hexdigest()
-        count = partial(count_caught, steps, settings.check.false_alarm_budget)
-        counting: Count = count if plant_faults else lambda *_: []
-        return train_model(labelled, steps, settings.train, digest, out, device, counting, extra)
+    with labelled_videos(labels, preparation, settings, work) as (labelled, steps):
+        segments, frames = [one.segments for one in labelled], sum(len(one.file) for one in labelled)
+        label = CycleLabeller(reference, steps, segments, frames, preparation.fps, decisions)
+        with sampled_videos(reviewed, others, preparation, settings, work) as sample:
+            known = {one.video.sha256 for one in labelled}
+            extra = [one for one in sample if one.video.sha256 not in known]
+            data = [(one.video.sha256, one.video.person, one.segments.tolist()) for one in labelled]
+            data += [(one.video.sha256, "", []) for one in extra]
+            digest = hashlib.sha256(repr((data, steps, settings.camera)).encode()).hexdigest()
+            count = partial(count_caught, steps, settings.check.false_alarm_budget)
+            counting: Count = count if plant_faults else lambda *_: []
+            return train_model(labelled, steps, settings.train, digest, out, device, counting, extra, label)
 
 
-def _some_of(unlabelled: list[Video], settings: Settings) -> list[Video]:
-    if unlabelled and settings.train.engine != "fast":
-        log.warning("Only the default engine learns from unlabelled videos, so they are left out.")
-        return []
-    if len(unlabelled) <= MOST_UNLABELLED:
-        return unlabelled
-    log.info("Learning from %d of the %d unlabelled videos.", MOST_UNLABELLED, len(unlabelled))
-    return [unlabelled[i] for i in np.linspace(0, len(unlabelled) - 1, MOST_UNLABELLED).astype(int)]
+def _to_align(
+    unlabelled: Sequence[Video], decisions: Decisions, labelled: set[str]
+) -> tuple[list[Video], list[Video]]:
+    """The videos with decisions that are still there, the latest first, and the other unlabelled ones."""
+    places = (locate(entries[0].video) for entries in decisions.values())
+    reviewed = dict.fromkeys(str(place) for place in places if place.exists())
+    addresses = [a for a in dict.fromkeys([*reviewed, *(v.address for v in unlabelled)]) if a not in labelled]
+    videos = {video.address: video for video in name_videos(addresses)}
+    return [videos[a] for a in reviewed if a in videos], [v for a, v in videos.items() if a not in reviewed]

@@ -170,7 +170,7 @@ def test_train_model_pushes_a_revision_that_a_night_can_use_and_leave(
     configure(project, train={"seed": 1})
     training = DagRun.trigger(airflow, "train_model")
     assert training.wait() == "success"
-    assert "on 3 held-out videos" in json.dumps(
+    assert "unseen case" in json.dumps(
         airflow.call(f"{training.path}/taskInstances/promote_if_no_worse/logs/1")
     )
     tag = subprocess.run(["git", "tag"], cwd=project, capture_output=True, text=True).stdout.strip()

@@ -1,103 +1,81 @@
-"""From weights of evidence to a probability, by those that labelled videos reach where nothing is wrong."""
+"""Judges evidence by what good cases score: the station's recent ones, or those of the training.
+
+Some steps look faulty more often than others, so each cell has an allowance: what good cases often reach
+there. A case's margin is its greatest evidence beyond the allowances, and its strength says how rare that
+margin is among good cases: one in exp(strength) reaches it.
+"""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
-from stepmine_conformance.evidence.tuning import Tuning
-
-FEWEST_VIDEOS = 4
-EVEN_ODDS_AT = 0.075
-"""A case is as likely to deviate as not where this share of conforming ones has stronger evidence."""
-_KNEE = 5.0
-
-
-@dataclass(frozen=True)
-class Peaks:
-    """The strongest false evidence in stretches of the labelled videos."""
-
-    nats: np.ndarray
-    """Stretches x kinds of evidence."""
-    steps: float
-    """How many steps a stretch holds, on average."""
-    videos: int
-    case_steps: float
-    """How many a video holds."""
+FEWEST_CASES = 4
+"""Fewer good cases than this back no alarm."""
+FIRST_BUDGET, LAST_BUDGET = 0.05, 0.005
+_EXPECTED_ALARMS = 5
+"""A budget that is not set falls as far as it leaves so many false alarms among the good cases to go by."""
+_ENOUGH_RECENT = 200
+"""The training's cases fill the recent ones up to this number."""
+_QUIET_NATS = -5.0
+"""Evidence below this earns a cell no allowance."""
+_USUAL_CASES, _USUAL_SHARE = 2, 0.02
+"""An allowance is exceeded by so many good cases or by this share, so no single wild score sets it."""
+_TAIL_CASES, _TAIL_SHARE = 12, 0.02
+"""The exponential tail is fitted to so many margins or to this share, and to a quarter at most."""
+_LEAST_TAIL_START, _LEAST_TAIL_SCALE = -3.0, 1.25
+"""A flawless recogniser gets this tail. With its own, evidence against a fault could raise an alarm."""
+_PRIOR_CASES = 2
+"""The least scale counts as much as so many margins."""
 
 
 class Calibration:
-    """Puts each kind of evidence on the scale of its own false peaks, and gives it a share of the budget.
+    """The thresholds of one model and reference. Scores are in nats, as cases x cells."""
 
-    The upper half of a kind's peaks is taken to fall off exponentially. The rate is only estimated.
-    Its uncertainty is carried through (a Lomax predictive), so with fewer videos the same budget asks for
-    stronger evidence. So does a longer case, which has more chances of a false peak.
-    """
+    def __init__(self, training: np.ndarray, recent: np.ndarray, budget: float | None = None) -> None:
+        good = np.vstack([recent, training[: max(0, _ENOUGH_RECENT - len(recent))]])
+        self.cases = count = len(good)
+        self.budget = budget or float(np.clip(_EXPECTED_ALARMS / (count + 1), LAST_BUDGET, FIRST_BUDGET))
+        share = np.clip(_USUAL_CASES / max(count, 1), _USUAL_SHARE, 0.5)
+        ranked = np.sort(good, axis=0).clip(_QUIET_NATS) - _QUIET_NATS
+        self.allowances = _quantile(ranked, 1 - share)
+        # A new case has no part in its own allowances, so neither may the cases that stand in for it.
+        is_above = good - _QUIET_NATS >= self.allowances
+        own = np.where(is_above, _quantile(ranked[:-1], 1 - share), self.allowances)
+        margins = np.sort((good - own).max(axis=1))
 
-    def __init__(self, peaks: Peaks, budget: float, tuning: Tuning) -> None:
-        self.videos, self.budget, self._peaks, self._tuning = peaks.videos, budget, peaks, tuning
-        nats = self._compressed(peaks.nats)
-        shares = np.array(tuning.shares[: nats.shape[1]])
-        self._middles = np.median(nats, axis=0) if len(nats) else np.full(nats.shape[1], -1.0)
-        excess = (nats - self._middles).clip(0)
-        above = (excess > 0).sum(axis=0)
-        self._counts = above + tuning.prior_peaks
-        self._sums = excess.sum(axis=0) + tuning.prior_excess * tuning.prior_peaks
-        # Where most peaks are too quiet to tell apart, fewer than half lie above the middle.
-        self._offsets = np.log(shares * (len(nats) + 2) / (above + 1))
-        self._even = self._reached_by(EVEN_ODDS_AT, 0) - tuning.even_odds_nats
-        # One wild peak among a few leaves a tail so wide that no evidence would reach its end.
-        # A new video beats all n in one case of n + 1, so it takes a margin only for what is rarer.
-        margins = -tuning.margin_nats * np.log(shares * budget * (self.videos + 1)).clip(max=0)
-        self._ceilings = peaks.nats.max(axis=0, initial=0) + margins
-        self._at_ceiling = self._reached_by(budget, 0)
-        self._strongest = np.sort(self.strengths(peaks.nats).max(axis=1))
+        in_tail = int(min(count // 4, max(_TAIL_CASES, _TAIL_SHARE * count)))
+        body, tail = np.split(margins, [count - in_tail])
+        start = max(body.max(initial=-np.inf), _LEAST_TAIL_START)
+        # The median stands the faults that nobody has confirmed, which lie far out among the good cases.
+        scale = float(np.median(tail - start)) / math.log(2) if in_tail else 0.0
+        scale = (in_tail * scale + _PRIOR_CASES * _LEAST_TAIL_SCALE) / (in_tail + _PRIOR_CASES)
+        self._scale = max(scale, _LEAST_TAIL_SCALE)
+        self._margins, below = np.unique(np.append(body[:-1], start), return_index=True)
+        self._strengths = np.log((count + 1) / (max(count, 1) - below))
 
-    def strengths(self, nats: np.ndarray) -> np.ndarray:
-        """Weights, kinds last, on one scale: one stretch in exp(strength) has such a false peak."""
-        excess = (self._compressed(nats) - self._middles) / self._sums
-        rarity = self._counts * np.where(excess > 0, np.log1p(excess.clip(0)), excess) + self._offsets
-        beyond = (nats - self._ceilings) / self._tuning.margin_nats
-        rarity = np.where(beyond > 0, np.maximum(rarity, self._at_ceiling + beyond), rarity)
-        # However rare it is, evidence that speaks against a fault must raise no alarm.
-        return np.minimum(rarity, self._even + np.maximum(nats, self._tuning.quiet_nats))
+    def margins(self, nats: np.ndarray) -> np.ndarray:
+        """Evidence, with the cells last, less what good cases often reach."""
+        return nats - self.allowances
 
-    def nats_at(self, strength: float) -> np.ndarray:
-        """The weight of each kind that has this strength."""
-        excess = np.expm1((strength - self._offsets) / self._counts) * self._sums
-        nats = _KNEE * np.sinh((excess + self._middles).clip(max=50) / _KNEE)
-        nats = np.minimum(
-            nats, self._ceilings + self._tuning.margin_nats * max(0, strength - self._at_ceiling)
-        )
-        return np.maximum(nats, strength - self._even)
+    def strength(self, margin: float) -> float:
+        """One good case in exp(strength) has such a margin."""
+        beyond = max(0.0, margin - self._margins[-1]) / self._scale
+        return float(np.interp(margin, self._margins, self._strengths) + beyond)
+
+    @property
+    def alarm_from(self) -> float:
+        """The margin from which a case is called `deviates`."""
+        if self.cases < FEWEST_CASES:
+            return math.inf
+        strength = -math.log(self.budget)
+        beyond = max(0.0, strength - self._strengths[-1]) * self._scale
+        return max(float(np.interp(strength, self._strengths, self._margins) + beyond), _LEAST_TAIL_START)
 
     @property
     def is_backed(self) -> bool:
-        """Whether there are enough videos to see a false alarm as rare as the budget."""
-        return (self.videos + 1) * self.budget >= 1
+        """Whether there are enough good cases to see a false alarm as rare as the budget."""
+        return (self.cases + 1) * self.budget >= 1
 
-    def probability(self, strength: float, steps: int) -> float:
-        """That a case of so many steps, with evidence of this strength, deviates."""
-        return 1 / (1 + math.exp(min(self._reached_by(EVEN_ODDS_AT, steps) - strength, 30)))
 
-    def alarm_from(self, steps: int) -> float:
-        """The strength from which such a case is called `deviates`."""
-        if self.videos < FEWEST_VIDEOS:
-            return math.inf
-        # The videos themselves have the last word, where more of them than the budget allows lie above.
-        allowed = int(self.budget / self._stretches(steps) * len(self._strongest))
-        return max(self._reached_by(self.budget, steps), self._strongest[-1 - allowed] + 1e-6)
-
-    def clear_below(self, steps: int) -> float:
-        """The strength below which it conforms."""
-        return min(self._reached_by(self._tuning.doubt, steps), self.alarm_from(steps))
-
-    def _reached_by(self, share: float, steps: int) -> float:
-        return math.log(self._stretches(steps) / share)
-
-    def _stretches(self, steps: int) -> float:
-        return max(1, max(steps, self._peaks.case_steps) / self._peaks.steps)
-
-    def _compressed(self, nats: np.ndarray) -> np.ndarray:
-        """Large weights shrink to their logarithm, so one mislabelled video cannot silence every alarm."""
-        return _KNEE * np.arcsinh(np.maximum(nats, self._tuning.quiet_nats) / _KNEE)
+def _quantile(scores: np.ndarray, share: float) -> np.ndarray:
+    return np.quantile(scores, share, axis=0) if len(scores) else np.zeros(scores.shape[1])

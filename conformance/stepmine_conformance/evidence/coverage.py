@@ -1,13 +1,19 @@
-"""Which steps of a reference a model cannot vouch for."""
+"""What a model can vouch for: which steps of a reference, and how clean a case must be to conform."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from statistics import median_high
+
+import numpy as np
 
 from stepmine_conformance.automaton import automaton_if_small
 from stepmine_conformance.net import Net
 
 MOSTLY = 0.5
+_PASSED_SHARE = 0.1
+WEAK_MARGIN = -1.0
+"""However well faults show, a case with more evidence than this needs a look."""
+_UNTRIED_MARGIN = -2.5
+"""The limit for a model whose card has no margins of planted faults."""
 
 
 def blind_to(net: Net, steps: Collection[str]) -> Net:
@@ -29,13 +35,13 @@ def not_covered(net: Net, learnt: Collection[str], catch_rates: Mapping[str, flo
     )
 
 
-def conforming_up_to(net: Net, faintest_skips: Mapping[str, float]) -> float:
-    """The `p_deviates` that nearly all planted skips reached, for at least half of the required steps.
+def clear_below(net: Net, planted: Mapping[str, Sequence[float]]) -> float:
+    """The margin that nearly all faults exceeded which training `planted`, by step.
 
     Where a recogniser can hardly tell good work from bad, a case must be unusually clean to conform.
     """
-    steps = [step for step in net.steps if step in faintest_skips and _is_ever_required(net, step)]
-    return median_high([faintest_skips[step] for step in steps] or [1.0])
+    margins = [one for step in net.steps if _is_ever_required(net, step) for one in planted.get(step, ())]
+    return min(float(np.quantile(margins, _PASSED_SHARE)), WEAK_MARGIN) if margins else _UNTRIED_MARGIN
 
 
 def _is_ever_required(net: Net, step: str) -> bool:

@@ -10,6 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from stepmine_conformance.automaton import Automaton
+from stepmine_conformance.evidence.cells import KINDS, cell_of
 from stepmine_conformance.evidence.frames import IDLE
 from stepmine_conformance.evidence.nearby import OUTSIDE
 from stepmine_conformance.evidence.profile import Profile
@@ -22,7 +23,6 @@ PRIORS: dict[Kind, float] = {
     "extra": 0.0005,
 }
 """The odds of each kind of fault at a step, before any evidence. Calibration corrects them for alarms."""
-KINDS = tuple(PRIORS)
 FURTHER = 0.2
 """The factor for each further step that is left out or gone back over."""
 _DENSE_CELLS = 20_000
@@ -64,7 +64,10 @@ class Grammar:
         source, step, target = source[inside], step[inside], target[inside]
         weight = liking[source, step] / total[source]
 
-        forward = sparse.csr_array((weight, (source, target)), (size, size))
+        def ahead(chosen: np.ndarray) -> sparse.csr_array:
+            return sparse.csr_array((weight[chosen], (source[chosen], target[chosen])), (size, size))
+
+        forward = ahead(step > IDLE)
         back = sparse.csr_array((1 / np.bincount(target)[target], (target, source)), (size, size))
         same = sparse.diags_array((np.arange(size) < len(rows)).astype(float))
         further = same + FURTHER * forward @ (same + FURTHER * forward)
@@ -79,8 +82,7 @@ class Grammar:
             states, steps = weights.nonzero()
             return self._moves(states, steps, states, weights[states, steps])
 
-        faulty = {
-            "missing": after(forward @ further),
+        faulty: dict[Kind, sparse.csr_array] = {
             "out_of_order": self._listed([(state, later, owing[debt]) for state, later, debt in swaps]),
             "repeated": staying(barred * arrivals),
             "extra": after(back @ back @ (same + FURTHER * back))
@@ -92,13 +94,31 @@ class Grammar:
         waiting = staying(np.eye(1, profile.classes).repeat(size, axis=0))
         self.fitting = _dense_if_small(onward + paid + waiting)
         """Rows: the state reached. Columns: the class, and the state left."""
-        self._faulty = [priors[kind] * faulty[kind] for kind in KINDS]
-        self.moves = _dense_if_small(sparse.vstack([onward + paid + waiting, *self._faulty]))
-        """The rows of `fitting`, and then the same for each kind of fault."""
         self.ends = liking[:, IDLE] * accepting / total
-        self.early_ends = (
-            PRIORS["missing"] * (same @ ~accepting) * (forward @ further @ self.ends + FURTHER**3)
+        self.cells = len(KINDS) * len(steps)
+
+        # A gap counts for the first step that it leaves out, and any other fault for the step that is taken.
+        gaps = {int(k): ahead(step == k) @ further for k in np.unique(step)}
+        parts: list[tuple[Kind, int | None, sparse.coo_array]] = [
+            *(("missing", k, after(jumps).tocoo()) for k, jumps in gaps.items()),
+            *((kind, None, moves.tocoo()) for kind, moves in faulty.items()),
+        ]
+        self._targets = np.concatenate([moves.row for *_, moves in parts])
+        self._columns = np.concatenate([moves.col for *_, moves in parts])
+        self._weights = np.concatenate([priors[kind] * moves.data for kind, _, moves in parts])
+        self._cells = np.concatenate(
+            [
+                np.broadcast_to(cell_of(kind, k or moves.col // size, len(steps)), moves.nnz)
+                for kind, k, moves in parts
+            ]
         )
+        self.early_ends = np.zeros((self.cells, size))
+        """By cell and state, the weight of ending there with steps still to do."""
+        for k, jumps in gaps.items():
+            rest = jumps @ self.ends + FURTHER**3 * (jumps.sum(axis=1) > 0)
+            self.early_ends[cell_of("missing", k, len(steps))] = (
+                PRIORS["missing"] * (same @ ~accepting) * rest
+            )
 
     def _moves(
         self, source: np.ndarray, step: np.ndarray, target: np.ndarray, weight: np.ndarray
@@ -110,10 +130,17 @@ class Grammar:
         source, step, target = np.array(edges, int).reshape(-1, 3).T
         return self._moves(source, step, target, np.ones(len(source)))
 
+    def through_faults(self, arriving: np.ndarray, onward: np.ndarray) -> np.ndarray:
+        """By cell, the weight of a faulty move between these weights of `fitting`'s columns and rows."""
+        return np.bincount(
+            self._cells, self._weights * arriving[self._columns] * onward[self._targets], self.cells
+        )
+
     def any_fault(self, factors: np.ndarray) -> sparse.csr_array | np.ndarray:
-        """The faulty moves of all kinds in one, each kind with a factor."""
+        """All faulty moves in the form of `fitting`, each with the factor of its cell."""
+        weights = self._weights * factors[self._cells]
         return _dense_if_small(
-            sum(factor * moves for factor, moves in zip(factors, self._faulty, strict=True))
+            sparse.csr_array((weights, (self._targets, self._columns)), self.fitting.shape)
         )
 
 

@@ -1,6 +1,5 @@
-"""Measures how much evidence the recogniser makes from nothing, in the labelled videos."""
+"""Measures how much evidence the recogniser makes from nothing, in the training's cases."""
 
-import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
@@ -8,19 +7,17 @@ from functools import cache
 import numpy as np
 
 from stepmine_conformance.automaton import Automaton
-from stepmine_conformance.evidence.calibration import Peaks
+from stepmine_conformance.evidence.cells import cell_names
 from stepmine_conformance.evidence.frames import IDLE, Labelled
-from stepmine_conformance.evidence.grammar import KINDS, Grammar
+from stepmine_conformance.evidence.grammar import Grammar
 from stepmine_conformance.evidence.lattice import lattice_of
 from stepmine_conformance.evidence.profile import Profile
-from stepmine_conformance.evidence.weights import weights_of
+from stepmine_conformance.evidence.weights import LEAST_NATS, weights_of
 from stepmine_eventlog.errors import LimitError
 
 MOST_VIDEOS = 300
-_ENOUGH_VIDEOS, _ENOUGH_STRETCHES = 19, 24
+_ENOUGH_VIDEOS = 19
 _FOLDS = 10
-_FEWEST_STEPS, _MOST_STEPS = 3, 40
-"""In one stretch."""
 
 
 def null_scores(
@@ -28,9 +25,10 @@ def null_scores(
     steps: Sequence[str],
     profile: Profile,
     order_of: Callable[[Labelled], tuple[Automaton, int]],
-) -> Peaks:
-    """`order_of` gives an order that a video follows, and by how many steps that departs from the right one.
+) -> np.ndarray:
+    """Videos x cells: the strongest evidence for a fault where there is none.
 
+    `order_of` gives an order that a video follows, and by how many steps that departs from the right one.
     Each video is weighed against that order, with the profile of other people's videos.
     """
     orders = {}
@@ -54,26 +52,16 @@ def null_scores(
         others = [video for video, own in zip(labelled, folds, strict=True) if own != fold]
         return Profile(others or labelled, profile.classes, profile.tuning)
 
-    peaks, counts = [], []
+    scores = []
     for number, order in chosen.items():
         video, own = labelled[number], profile_without(folds[number])
         try:
             grammar = Grammar(order, steps, own)
-            nats = weights_of(video.frames, lattice_of(video.frames, own), grammar, own)
+            nats = weights_of(video.frames, lattice_of(video.frames, own), grammar, own, len(video.steps))
         except LimitError:
             continue
         for start, end, step in video.segments.tolist():
             if step < IDLE:  # nobody has said what happens there, and a fault shows up to a step later
-                nats[start : end + int(2 * own.typical_frames)] = -np.inf
-        ends = [end for _, end, _ in video.steps]
-        # Few videos are cut into stretches, as each stretch tells something about the tail.
-        parts = min(math.ceil(_ENOUGH_STRETCHES / len(chosen)), len(ends) // _FEWEST_STEPS)
-        parts = max(parts, math.ceil(len(ends) / _MOST_STEPS))
-        cuts = [part[-1] + int(own.typical_frames / 2) for part in np.array_split(ends, parts)[:-1]]
-        peaks += [stretch.max(axis=0, initial=-np.inf) for stretch in np.split(nats, cuts)]
-        counts.append(len(ends))
-    signs = 0 if profile.strangeness is None else profile.strangeness.shape[1]
-    table = np.reshape(peaks, (len(peaks), len(KINDS) + signs))
-    return Peaks(
-        table, sum(counts) / len(peaks) if peaks else math.inf, len(counts), float(np.mean(counts or [0]))
-    )
+                nats[start : end + int(2 * own.typical_frames)] = LEAST_NATS
+        scores.append(nats.max(axis=0))
+    return np.reshape(scores, (len(scores), len(cell_names(steps))))

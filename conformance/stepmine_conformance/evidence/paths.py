@@ -6,35 +6,33 @@ import numpy as np
 from scipy import sparse
 
 from stepmine_conformance.evidence.frames import IDLE, Step
-from stepmine_conformance.evidence.grammar import KINDS, Grammar
+from stepmine_conformance.evidence.grammar import Grammar
 from stepmine_conformance.evidence.lattice import MAX_CELLS, TOO_LONG, Lattice
 from stepmine_eventlog.errors import LimitError
 
 MOST_NATS = 100.0
 _RESCALE_EVERY = 8
-_MISSING = KINDS.index("missing")
 
 
 def fault_odds(lattice: Lattice, grammar: Grammar) -> tuple[np.ndarray, float]:
-    """Slices x kinds: the odds of a fault that shows in a step which ends there, against no fault at all.
+    """Slices x cells: the odds of a fault that shows in a step which ends there, against no fault at all.
 
     The same pass gives the `fitting_nats`.
     """
     slices = len(lattice.weights)
     onward, onward_scales = _backward(lattice, grammar)
-    shares, scales = np.zeros((slices, len(KINDS))), np.zeros(slices)
+    shares, scales = np.zeros((slices, grammar.cells)), np.zeros(slices)
 
     def move(last: int, arriving: np.ndarray, scale: float) -> np.ndarray:
-        moved = (grammar.moves @ arriving).reshape(-1, grammar.states)
-        shares[last], scales[last] = moved[1:] @ onward[last], scale
-        return moved[0]
+        shares[last], scales[last] = grammar.through_faults(arriving, onward[last]), scale
+        return grammar.fitting @ arriving
 
     mass, mass_scales = _forward(lattice, grammar, 1, move)
-    shares[-1, _MISSING] += grammar.early_ends @ mass[-1]
+    shares[-1] += grammar.early_ends @ mass[-1]
     nats = _ending_nats(grammar, mass, mass_scales)
     if (fitting := grammar.ends @ mass[-1]) <= 0:  # the video is too short to hold the steps
         shares[:] = 0
-        shares[-1, _MISSING] = np.exp(MOST_NATS)
+        shares[-1, (grammar.early_ends @ mass[-1]).argmax()] = np.exp(MOST_NATS)
         return shares, nats
     scales += onward_scales - np.log(fitting) - mass_scales[-1]
     return np.exp((np.log(shares + 1e-300) + scales[:, None]).clip(max=MOST_NATS)), nats
@@ -51,7 +49,7 @@ def _ending_nats(grammar: Grammar, mass: np.ndarray, scales: np.ndarray) -> floa
 
 
 def likeliest_faulty_reading(lattice: Lattice, grammar: Grammar, factors: np.ndarray) -> list[Step]:
-    """The steps, where each kind of fault has its odds multiplied by a factor."""
+    """The steps, where the faults of each cell have their odds multiplied by a factor."""
     faults, cuts, states = grammar.any_fault(factors), lattice.cuts, grammar.states
 
     def move(last: int, arriving: np.ndarray, scale: float) -> np.ndarray:
@@ -61,7 +59,7 @@ def likeliest_faulty_reading(lattice: Lattice, grammar: Grammar, factors: np.nda
 
     mass, scales = _forward(lattice, grammar, 2, move)
     faulty, every, reach = mass[:, 1::2], mass[:, 0::2] + mass[:, 1::2], lattice.weights.shape[2]
-    ends = np.array([grammar.ends * faulty[-1], factors[_MISSING] * grammar.early_ends * every[-1]])
+    ends = np.array([grammar.ends * faulty[-1], factors @ grammar.early_ends * every[-1]])
     found_fault, state = np.unravel_index(ends.argmax(), ends.shape)
     steps, done = [], len(lattice.weights)
     while done > 0:

@@ -56,6 +56,8 @@ class Profile:
         borrowed = (1 - self.clarity / tuning.faint_below).clip(0)
         self._mistakes = (borrowed * looks.T).astype(np.float32)
         self.typical_frames = float(np.median(lengths or [15]))
+        counts: list[float] = [len(video.steps) for video in videos if video.steps]
+        self.usual_steps = float(np.mean(counts or [np.inf]))
         self.usual_score = float(np.median(scores or [0]))
         """What a step that is truly done gets for its phases."""
         self._usual_top = float(np.average(tops, weights=lengths)) if tops else 1.0

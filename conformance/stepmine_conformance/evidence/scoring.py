@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,11 +10,12 @@ import numpy as np
 from stepmine_conformance.alignment import Aligner, Alignment
 from stepmine_conformance.automaton import Automaton, automaton_if_small
 from stepmine_conformance.deviations import Namer
-from stepmine_conformance.evidence.calibration import FEWEST_VIDEOS, Calibration
-from stepmine_conformance.evidence.coverage import blind_to, conforming_up_to
+from stepmine_conformance.evidence.calibration import FEWEST_CASES, Calibration
+from stepmine_conformance.evidence.cells import cell_names
+from stepmine_conformance.evidence.coverage import WEAK_MARGIN, blind_to, clear_below
 from stepmine_conformance.evidence.detours import with_detours
 from stepmine_conformance.evidence.frames import Frames, Labelled, Step
-from stepmine_conformance.evidence.grammar import KINDS, Grammar
+from stepmine_conformance.evidence.grammar import Grammar
 from stepmine_conformance.evidence.lattice import Lattice, lattice_of
 from stepmine_conformance.evidence.naming import (
     FrameFinding,
@@ -26,7 +27,7 @@ from stepmine_conformance.evidence.nearby import part_near
 from stepmine_conformance.evidence.null_scores import null_scores
 from stepmine_conformance.evidence.profile import Profile
 from stepmine_conformance.evidence.tuning import TUNING, Tuning
-from stepmine_conformance.evidence.weights import weights_of
+from stepmine_conformance.evidence.weights import LEAST_NATS, weights_of
 from stepmine_conformance.net import Net
 from stepmine_conformance.results import Doubt, DoubtCause, OrderEvidence
 from stepmine_eventlog.errors import LimitError
@@ -36,6 +37,22 @@ MAX_WHOLE_STATES = 300
 """Of a larger reference, only the part near each case is weighed."""
 HARDLY_SEEN = 0.3
 """A step is hardly seen if the recogniser gives it less than this, on average, while it is being done."""
+_NEVER_CLEAR_NATS = 1.0
+"""A fault that is the likelier reading needs a look, even if the recogniser often makes such up."""
+_EVEN_ODDS_AT = 0.075
+"""A case is as likely to deviate as not where this share of good ones has stronger evidence."""
+
+
+@dataclass(frozen=True)
+class WeighedCase:
+    """A case's evidence, which depends on no threshold."""
+
+    frames: Frames
+    recognised: Sequence[Step]
+    lattice: Lattice
+    grammar: Grammar
+    nats: np.ndarray
+    """Frames x cells."""
 
 
 class CaseScorer:
@@ -47,11 +64,15 @@ class CaseScorer:
         steps: Sequence[str],
         fps: float,
         labelled: Sequence[Labelled],
-        budget: float,
-        faintest_skips: Mapping[str, float] | None = None,
+        budget: float | None = None,
+        planted: Mapping[str, Sequence[float]] | None = None,
+        recent: Sequence[Mapping[str, float]] = (),
         tuning: Tuning = TUNING,
     ) -> None:
-        """`steps` are the model's classes from 1, spelled as in the reference. So are `faintest_skips`."""
+        """`steps` are the model's classes from 1, spelled as in the reference.
+
+        `planted` has the margins of the faults that training planted at each of them.
+        """
         self._steps, self._fps, self._reference = list(steps), fps, net
         self._unlearnt = [step for step in net.steps if step not in (*steps, *net.not_filmed)]
         # A step that cannot be seen leaves no evidence, whether it is done or not.
@@ -60,45 +81,63 @@ class CaseScorer:
         whole = automaton_if_small(self._net)
         self._whole = whole if whole and len(whole.moves) <= MAX_WHOLE_STATES else None
         self._profile = Profile(labelled, len(steps) + 1, tuning)
-        self._conforming_up_to = conforming_up_to(self._net, faintest_skips or {})
-        self.calibration = Calibration(
-            null_scores(labelled, steps, self._profile, self._order_of), budget, tuning
-        )
+        self._clear_below, self._cells = clear_below(self._net, planted or {}), cell_names(steps)
+        self._budget, self._training = budget, null_scores(labelled, steps, self._profile, self._order_of)
+        self.calibration = self.calibrated(recent)
+
+    def calibrated(self, recent: Sequence[Mapping[str, float]]) -> Calibration:
+        """The thresholds that follow from the `scores` of recent good cases."""
+        scores = [[case.get(cell, LEAST_NATS) for cell in self._cells] for case in recent]
+        return Calibration(self._training, np.reshape(scores, (-1, len(self._cells))), self._budget)
 
     def score(self, frames: Frames, recognised: Sequence[Step], start_s: float = 0) -> OrderEvidence:
-        """Weigh a case whose first frame is at `start_s`. Past a limit, this raises `LimitError`."""
-        calibration, count = self.calibration, len(recognised)
+        """Judge a case whose first frame is at `start_s`. Past a limit, this raises `LimitError`."""
+        return self.judge(self.weigh(frames, recognised), start_s)
+
+    def weigh(self, frames: Frames, recognised: Sequence[Step]) -> WeighedCase:
         lattice, grammar = lattice_of(frames, self._profile), self._grammar(recognised)
-        nats = weights_of(frames, lattice, grammar, self._profile)
-        strengths = calibration.strengths(nats)
-        strength, alarm = float(strengths.max()), calibration.alarm_from(count)
+        nats = weights_of(frames, lattice, grammar, self._profile, len(recognised))
+        return WeighedCase(frames, recognised, lattice, grammar, nats)
 
-        def probability(strength: float) -> float:
-            return round(calibration.probability(strength, count), 6)
-
-        is_weak = nats.max() < self._profile.tuning.never_clear_nats
-        is_clear = is_weak and strength < calibration.clear_below(count)
-        unlearnt, p_deviates = self._unlearnt_needed(recognised), probability(strength)
-        is_blurred = self._profile.has_low_confidence(frames)
-        if is_clear and not is_blurred and p_deviates <= self._conforming_up_to:
-            return OrderEvidence(p_deviates, unlearnt=unlearnt, slipped=self._align(recognised).cost > 0)
+    def judge(self, case: WeighedCase, start_s: float = 0) -> OrderEvidence:
+        """Judge by the present `calibration`."""
+        calibration, peaks = self.calibration, case.nats.max(axis=0)
+        margin, alarm = float(calibration.margins(peaks).max()), calibration.alarm_from
+        strength = calibration.strength(margin)
+        evidence = OrderEvidence(
+            _probability(strength),
+            unlearnt=self._unlearnt_needed(case.recognised),
+            strength=round(strength, 3),
+            scores={
+                c: round(n, 2) for c, n in zip(self._cells, peaks.tolist(), strict=True) if n > LEAST_NATS
+            },
+        )
+        is_weak = peaks.max() < _NEVER_CLEAR_NATS and margin < alarm
+        is_blurred = self._profile.has_low_confidence(case.frames)
+        if is_weak and margin < self._clear_below and not is_blurred:
+            return replace(evidence, slipped=self._align(case.recognised).cost > 0)
 
         cause: DoubtCause = "weak_evidence" if calibration.is_backed else "few_videos"
-        if strength >= alarm:
+        if margin >= alarm:
             cause = "beside_alarm"
-        elif is_clear:
+        elif is_weak and margin < WEAK_MARGIN:
             cause = "low_confidence" if is_blurred else "faint_skips"
-        least = alarm if strength >= alarm else calibration.clear_below(count)
+        # A doubt is about the likeliest fault, however often good cases seem to have it.
+        prices = calibration.allowances + alarm if margin >= alarm else np.full(len(peaks), WEAK_MARGIN)
         alarms, doubts = [], []
-        for found in self._findings(frames, lattice, grammar, strengths, least):
-            deviation = found.deviation(
-                recognised, self._steps, self._fps, start_s, probability(found.strength)
+        for found in self._findings(case, prices):
+            own = calibration.strength(found.margin)
+            deviation = replace(
+                found.deviation(case.recognised, self._steps, self._fps, start_s),
+                confidence=_probability(own),
+                strength=round(own, 3),
+                cell=self._cells[found.cell],
             )
-            if found.strength >= alarm:
+            if found.margin >= alarm:
                 alarms.append(deviation)
             else:
                 doubts.append(Doubt(deviation, cause))
-        return OrderEvidence(p_deviates, tuple(alarms), tuple(doubts), unlearnt)
+        return replace(evidence, alarms=tuple(alarms), doubts=tuple(doubts))
 
     def _unlearnt_needed(self, recognised: Sequence[Step]) -> str:
         """The steps that the case needs, and that the model cannot have seen."""
@@ -111,21 +150,20 @@ class CaseScorer:
         needed = [step for step in self._unlearnt if sighted and (None, step) in sighted.moves]
         return listed(needed or self._unlearnt)
 
-    def _findings(
-        self, frames: Frames, lattice: Lattice, grammar: Grammar, strengths: np.ndarray, least: float
-    ) -> list[FrameFinding]:
-        """What reaches the `least` strength, in the order of time. One has the case's own strength."""
-        of_order, of_signs = np.split(strengths, [len(KINDS)], axis=1)
-        found = list(unknown_findings(frames, self._profile, of_signs, least))
-        if of_order.max() >= least or not found:
-            reading = named_reading(lattice, grammar, self.calibration, of_order, least)
+    def _findings(self, case: WeighedCase, prices: np.ndarray) -> list[FrameFinding]:
+        """What reaches the `prices` of its cell, in the order of time. One has the case's own margin."""
+        margins = self.calibration.margins(case.nats)
+        of_order = margins[:, : case.grammar.cells]
+        found = list(unknown_findings(case.frames, self._profile, margins, case.nats >= prices))
+        if (case.nats >= prices)[:, : case.grammar.cells].any() or not found:
+            reading = named_reading(case.lattice, case.grammar, case.nats, prices)
             moves = self._align(reading).moves
-            faults = reading_findings(self._namer.faults(moves), moves, reading, of_order.max(axis=1))
+            faults = reading_findings(self._namer.faults(moves), moves, reading, of_order)
             found += [fault for fault in faults if not any(fault.is_part_of(other) for other in found)]
         if not found:
             raise LimitError("No reading of the video could be weighed against the reference.")
-        strongest = max(found, key=lambda finding: finding.strength)
-        found[found.index(strongest)] = replace(strongest, strength=float(strengths.max()))
+        strongest = max(found, key=lambda finding: finding.margin)
+        found[found.index(strongest)] = replace(strongest, margin=float(margins.max()))
         return sorted(found, key=lambda finding: finding.first)
 
     @property
@@ -145,11 +183,11 @@ class CaseScorer:
                 "Label more examples."
             )
         if not calibration.is_backed:
-            effect = "No case is called" if calibration.videos < FEWEST_VIDEOS else "Fewer cases are called"
+            effect = "No case is called" if calibration.cases < FEWEST_CASES else "Fewer cases are called"
             notes.append(
-                f"Only {calibration.videos} labelled videos calibrate the verdicts, too few to measure a "
+                f"Only {calibration.cases} cases calibrate the verdicts, too few to measure a "
                 f"false-alarm rate of {calibration.budget * 100:g}%. {effect} `deviates`, and more `unsure`. "
-                f"Label {math.ceil(1 / calibration.budget) - 1} or more whole cases."
+                f"Train on {math.ceil(1 / calibration.budget) - 1} or more whole cases, labelled or not."
             )
         return notes
 
@@ -177,3 +215,7 @@ class CaseScorer:
         if alignment is None:
             raise LimitError("The reference allows too many orders of steps.")
         return alignment
+
+
+def _probability(strength: float) -> float:
+    return round(1 / (1 + math.exp(-strength) / _EVEN_ODDS_AT), 6)

@@ -32,21 +32,6 @@ class Tuning:
     """For each sign: below this it speaks against unknown work, however rare it is. In idle time, below 0."""
     needed_weight: float = 3.0
     """Against unknown work, for each nat by which the case fits the reference worse without its stretch."""
-    quiet_nats: float = -5.0
-    """Evidence below this is all alike. Without it, a flawless recogniser would raise alarms at a whisper."""
-    even_odds_nats: float = -1.0
-    """No weaker evidence makes a deviation as likely as not."""
-    margin_nats: float = 2.5
-    """Beyond the strongest false peak of a kind, another is e times rarer for each so many nats."""
-    prior_peaks: float = 3.0
-    prior_excess: float = 1.0
-    """Each tail starts out as if so many false peaks had been seen, each this far above the middle."""
-    shares: tuple[float, ...] = (0.65, 0.05, 0.25, 0.05, 0.15, 0.05)
-    """Of the budget, for each kind of evidence. They add up to over 1, as one slip often sets off several."""
-    doubt: float = 0.25
-    """A case is `unsure` where at most this share of the conforming ones has stronger evidence."""
-    never_clear_nats: float = 1.0
-    """A fault that is the likelier reading needs a look, even if the recogniser often makes such up."""
 
 
 TUNING = Tuning()

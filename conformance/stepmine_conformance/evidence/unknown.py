@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from stepmine_conformance.evidence.cells import SIGNS
 from stepmine_conformance.evidence.frames import Frames
 from stepmine_conformance.evidence.grammar import Grammar
 from stepmine_conformance.evidence.lattice import lattice_of
@@ -16,8 +17,8 @@ _MOST_EXCESS = 2.0
 """However strange a moment is, it takes seconds of such to make a piece of work."""
 _FRINGE = 0.25
 """A stretch loses the ends that are less strange than this share of its strangest frame."""
-_MOST_WEIGHED = 8
-"""Each stretch takes a pass over the whole case. Weaker ones than these can make it `unsure` at most."""
+_WEAK_NATS, _MOST_WEIGHED = -3.0, 8
+"""Each stretch takes a pass over the whole case. Only the strongest get one, and the rest count as weak."""
 
 
 class Strange(NamedTuple):
@@ -38,15 +39,15 @@ def unknown_nats(frames: Frames, whole_nats: float, grammar: Grammar, profile: P
     it is that the work went on there, and that a bystander, a thing put down or a bump is what was strange.
     """
     gains, tuning = _gains(frames, profile), profile.tuning
-    weighed = np.full(gains.shape, _PRIOR_NATS)
+    weighed = np.full(gains.shape, -np.inf)
     for rank, (nats, sign, first, stop) in enumerate(sorted(_stretches(gains), reverse=True)):
-        if nats > tuning.even_odds_nats and rank < _MOST_WEIGHED:
+        if nats > _WEAK_NATS and rank < _MOST_WEIGHED:
             rest = frames[np.r_[:first, stop : len(frames)]]
             without = fitting_nats(lattice_of(rest, profile), grammar) if len(rest) else -np.inf
             needed = tuning.needed_weight * max(0, whole_nats - without)
-            weighed[stop - 1, sign] = max(nats - needed, _PRIOR_NATS)
+            weighed[stop - 1, sign] = nats - needed
         else:
-            weighed[stop - 1, sign] = min(nats, tuning.even_odds_nats)
+            weighed[stop - 1, sign] = min(nats, _WEAK_NATS)
     return weighed
 
 
@@ -57,7 +58,7 @@ def unknown_stretches(frames: Frames, profile: Profile) -> Iterator[Strange]:
 def _gains(frames: Frames, profile: Profile) -> np.ndarray:
     """Frames x signs: the nats that each frame adds to a stretch."""
     if (of_work := frames.strangeness_of_work()) is None or profile.strangeness is None:
-        return np.zeros((len(frames), 0))
+        return np.zeros((len(frames), len(SIGNS)))
     usual, high = profile.strangeness
     working = frames.in_steps()
     least = np.where(working[:, None], profile.tuning.least_strange, 0)

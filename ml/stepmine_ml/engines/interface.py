@@ -18,7 +18,7 @@ from stepmine_ml.training.edits import Splice
 if TYPE_CHECKING:
     import torch
 
-VERSIONS = {"fast": 2, "paper": 1}
+VERSIONS = {"fast": 3, "paper": 1}
 """Each engine's version, raised when its weights change their meaning. Earlier ones stay readable."""
 
 Arrays = dict[str, np.ndarray]
@@ -98,7 +98,7 @@ class Recognition:
 class Recogniser(Protocol):
     """The network half: a torch module whose state holds all that it has learnt."""
 
-    def fit(self, examples: Sequence[Example], unlabelled: Sequence[Arrays] = ()) -> dict[int, Recognition]:
+    def fit(self, examples: Sequence[Example]) -> dict[int, Recognition]:
         """Train. Gives, by index, what was found in examples by networks that did not train on them."""
 
     def recognise_edit(self, examples: Sequence[Example], pieces: Sequence[Splice]) -> Recognition | None:

@@ -2,16 +2,17 @@
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 from tqdm import tqdm
 
 from stepmine_ml.camera.scene_similarity import learn_scene, likeness
-from stepmine_ml.card import Card, Catch, TrainedWith, TrainingVideo
+from stepmine_ml.card import Card, Catch, Habit, TrainedWith, TrainingVideo
 from stepmine_ml.engines.interface import (
     VERSIONS,
+    Arrays,
     Example,
     Recogniser,
     Recognition,
@@ -42,8 +43,50 @@ class LabelledVideo:
     """The video's file name, and the station in its picture."""
 
     def example(self, group: str = "") -> Example:
-        ignored_last = self.segments[np.argsort(self.segments[:, 2] == IGNORED, kind="stable")]
-        return Example(self.file.mapped(), self.segments, paint(ignored_last, len(self.file)), group)
+        return _example(self.file.mapped(), self.segments, group)
+
+
+@dataclass(frozen=True)
+class UnlabelledVideo:
+    """A prepared video of the same station."""
+
+    video: TrainingVideo
+    file: Prepared
+    station: str
+
+
+@dataclass(frozen=True)
+class Cycle:
+    """One case in an unlabelled video, with the labels that alignment gave it."""
+
+    video: UnlabelledVideo
+    first: int
+    stop: int
+    segments: np.ndarray
+    """Their frames count from `first`."""
+    is_whole: bool
+    """False if the video starts or ends in its middle. It then teaches, but calibrates nothing."""
+
+    def example(self) -> Example:
+        arrays = {name: rows[self.first : self.stop] for name, rows in self.video.file.mapped().items()}
+        return _example(arrays, self.segments, f"{self.video.video.sha256} {self.video.station} {self.first}")
+
+
+@dataclass(frozen=True)
+class SelfLabelled:
+    """The cycles to learn from, and the habits for which others were left out."""
+
+    cycles: list[Cycle]
+    habits: list[Habit]
+
+
+Labeller = Callable[[Recogniser, Sequence[UnlabelledVideo]], SelfLabelled]
+"""Labels videos with the help of a recogniser that has learnt from the labelled ones."""
+
+
+def _example(arrays: Arrays, segments: np.ndarray, group: str) -> Example:
+    ignored_last = segments[np.argsort(segments[:, 2] == IGNORED, kind="stable")]
+    return Example(arrays, segments, paint(ignored_last, len(next(iter(arrays.values())))), group)
 
 
 def _groups(videos: Sequence[TrainingVideo]) -> list[str]:
@@ -71,7 +114,8 @@ def train_model(
     out: Path,
     device: Device,
     count_caught: Count,
-    unlabelled: Sequence[tuple[TrainingVideo, Prepared]] = (),
+    unlabelled: Sequence[UnlabelledVideo],
+    label: Labeller,
 ) -> Model:
     import torch
 
@@ -81,20 +125,33 @@ def train_model(
     groups, preparation = _groups(videos), preparation_of(settings)
     examples = [one.example(group) for one, group in zip(labelled, groups, strict=True)]
     scene, least_likeness = learn_scene([one.file.facts.thumbnails for one in labelled], groups)
-    unlabelled = [(video, file) for video, file in unlabelled if _is_like(video, file, scene, least_likeness)]
+    unlabelled = [one for one in unlabelled if _is_like(one.video, one.file, scene, least_likeness)]
+    classes, on, aligned = len(steps) + 1, choose_device(device), SelfLabelled([], [])
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(settings.seed)
-        recogniser = recogniser_of(settings, len(steps) + 1).to(choose_device(device))
-        found = recogniser.fit(examples, [file.mapped() for _, file in unlabelled])
+        if unlabelled:
+            # The teacher has one fold and holds nothing out, as it needs every labelled video.
+            one_fold = settings.model_copy(update={"fast": settings.fast.model_copy(update={"folds": 1})})
+            teacher = recogniser_of(one_fold, classes).to(on)
+            teacher.fit([replace(example, group="") for example in examples])
+            aligned = label(teacher, unlabelled)
+        examples += [cycle.example() for cycle in aligned.cycles]
+        recogniser = recogniser_of(settings, classes).to(on)
+        found = recogniser.fit(examples)
 
+    people = {i: video.person for i, video in enumerate(videos)}
+    people |= {i: "" for i, cycle in enumerate(aligned.cycles, len(videos)) if cycle.is_whole}
     held_out = {
-        i: HeldOut(videos[i].name, videos[i].person, found[i], labelled[i].segments) for i in sorted(found)
+        i: HeldOut(person, found[i], examples[i].segments, is_labelled=i < len(videos))
+        for i, person in people.items()
+        if i in found
     }
     scores = None
-    if held_out:
-        by_place = {labelled[i].place: (one.segments, one.found) for i, one in held_out.items()}
-        scores = score([Pair(one.segments, one.found.steps) for one in held_out.values()], steps)
-        scores.suspect_labels = suspect_labels(by_place, steps, preparation.fps)
+    if scored := {
+        labelled[i].place: (one.segments, one.found) for i, one in held_out.items() if one.is_labelled
+    }:
+        scores = score([Pair(segments, seen.steps) for segments, seen in scored.values()], steps)
+        scores.suspect_labels = suspect_labels(scored, steps, preparation.fps)
     card = Card(
         engine=settings.engine,
         engine_version=VERSIONS[settings.engine],
@@ -104,13 +161,15 @@ def train_model(
         settings=TrainedWith.of(settings),
         training_data_sha256=data_sha256,
         videos=videos,
-        unlabelled=[video for video, _ in unlabelled],
+        unlabelled=[one.video for one in unlabelled],
+        aligned_cycles=len(aligned.cycles),
+        habits=aligned.habits,
         least_likeness=least_likeness,
         pictures_per_s=float(np.median([one.file.facts.pictures_per_s(preparation.fps) for one in labelled])),
         cross_validated=scores,
         catches=count_caught(list(held_out.values()), see_planted(recogniser, examples, held_out)),
     )
-    return save_model(out, card, recogniser, scene, [held_out.get(i) for i in range(len(videos))])
+    return save_model(out, card, recogniser, scene, [held_out.get(i) for i in range(len(examples))])
 
 
 def _is_like(video: TrainingVideo, file: Prepared, scene: np.ndarray, least_likeness: float) -> bool:

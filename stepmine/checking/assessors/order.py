@@ -1,6 +1,7 @@
 """Assesses the order of a filmed case's steps, by the run's frame probabilities."""
 
 from functools import cached_property, lru_cache
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -21,6 +22,8 @@ from stepmine_conformance.settings import CheckSettings
 from stepmine_eventlog.errors import InputError, LimitError
 from stepmine_eventlog.names import step_key
 from stepmine_eventlog.table import EventLog
+
+T = TypeVar("T")
 
 
 class OrderAssessor:
@@ -47,7 +50,7 @@ class OrderAssessor:
         """For each step, the share of the skips that were planted in training and caught."""
         return self._respelled(self._run.model.card.catch_rates)
 
-    def _respelled(self, by_step: dict[str, float]) -> dict[str, float]:
+    def _respelled(self, by_step: dict[str, T]) -> dict[str, T]:
         spelling = dict(zip(self._run.model.card.steps, self._steps, strict=True))
         return {spelling[step]: value for step, value in by_step.items()}
 
@@ -62,7 +65,7 @@ class OrderAssessor:
 
         They are infinite for a model that held no video out.
         """
-        videos = [(v.segments, v.found.steps) for v in self._run.model.held_out()]
+        videos = [(v.segments, v.found.steps) for v in self._run.model.held_out() if v.is_labelled]
         errors_s = (timing_errors(videos, len(self._steps) + 1) / self._fps).tolist()
         return {step: (errors_s[k][0], errors_s[k][1]) for step, k in self._classes.items()}
 
@@ -78,9 +81,9 @@ class OrderAssessor:
         if self._scorer is None:
             labelled = [labelled_of(video) for video in self._run.model.held_out()]
             labelled = self._case_by_case(labelled) if self._settings.split else labelled
-            budget, skips = self._settings.false_alarm_budget, self._run.model.card.faintest_skips
+            planted = self._respelled(self._run.model.card.planted_margins)
             self._scorer = CaseScorer(
-                self._net, self._steps, self._fps, labelled, budget, self._respelled(skips)
+                self._net, self._steps, self._fps, labelled, self._settings.false_alarm_budget, planted
             )
         try:
             return Assessment.of_order(self._scorer.score(window, recognised, first / self._fps))

@@ -1,16 +1,17 @@
-"""Trains a new model, and lets it replace the current one only if it is no worse."""
+"""Trains a new model, and lets it replace the current one only if it catches as many faults."""
 
 import json
 from collections.abc import Callable
 from contextlib import ExitStack
 from datetime import UTC, datetime
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from stepmine.checking.references import References
 from stepmine.findings.problem_words import problem_words
 from stepmine.nightly.deployment import Deployment
+from stepmine.nightly.models.recent import held_out_videos, unseen_videos, videos_to_learn_from
 from stepmine.nightly.models.registry import (
     choose_model,
     current_model,
@@ -20,10 +21,12 @@ from stepmine.nightly.models.registry import (
     make_current,
 )
 from stepmine.nightly.models.revisions import adopt_model, train_revision
-from stepmine.nightly.records import HeldOutScores, ModelVersion, Outcome, Plan, Training
+from stepmine.nightly.records import HeldOutScores, ModelVersion, Training
 from stepmine.recognition.recognize import recognize
-from stepmine.recordings.videos import Video, find_videos, holds_video
-from stepmine.training.catching import share_caught
+from stepmine.recordings.videos import Video
+from stepmine.report.wording import counted
+from stepmine.training.comparison import FALSE_ALARMS, compare_models
+from stepmine.training.decisions import read_decisions
 from stepmine.training.evaluation import evaluate
 from stepmine.training.train import UNLABELLED_VARIABLE
 from stepmine_eventlog.errors import InputError
@@ -31,6 +34,8 @@ from stepmine_ml.model import Model
 
 _CHANCE = 0.05
 """By so much the share of faults caught may fall: on a few videos, two equal models differ by that."""
+_Result = tuple[HeldOutScores, HeldOutScores, bool, str]
+"""The old model's scores and the new one's, whether the new one is promoted, and the figures as words."""
 _FROM_NIGHTS = "nights"
 """The folder among the corrections that gets a copy of the reviews in the storage."""
 
@@ -47,7 +52,9 @@ def train_version(deployment: Deployment, tag: str) -> ModelVersion:
     try:
         with TemporaryDirectory(prefix="stepmine-") as folder:
             # By address, so that no footage of the nights is copied into the project or pushed with it.
-            (listing := Path(folder, "unlabelled.json")).write_text(json.dumps(_recent_videos(deployment)))
+            (listing := Path(folder, "unlabelled.json")).write_text(
+                json.dumps(videos_to_learn_from(deployment))
+            )
             train_revision(deployment, tag, {UNLABELLED_VARIABLE: str(listing)})
     finally:
         if current:
@@ -85,68 +92,61 @@ def _compare(
     deployment: Deployment, new: ModelVersion, old: ModelVersion, facts: Callable[..., Training]
 ) -> Training:
     with ExitStack() as stack:
-        folders = [stack.enter_context(fetched_model(deployment.store, version)) for version in (old, new)]
-        videos = _unseen_videos(deployment, folders)
-        (before, count), (after, _) = (_score(deployment, videos, folder) for folder in folders)
-    figures = f"F1@50 is {after.f1:.1f} against {before.f1:.1f} for {old}, on {count} held-out videos."
-    promoted = after.f1 >= before.f1
-    if after.caught is not None and before.caught is not None:
-        figures += (
-            f" It catches {after.caught:.0%} of the faults planted in them, against {before.caught:.0%}."
-        )
-        promoted = promoted and after.caught >= before.caught - _CHANCE
-    said = f"{new} is now current" if promoted else f"{new} is worse, and {old} stays current"
+        models = [Model.open(stack.enter_context(fetched_model(deployment.store, v))) for v in (old, new)]
+        if not (videos := unseen_videos(deployment, [model.card for model in models])):
+            raise InputError(
+                f"{deployment.folder}: there is no video that neither model trained on, so the current model "
+                "stays. Try again after the next night, or choose a model with `stepmine model use`."
+            )
+        can_plant = all(model.card.engine == "fast" for model in models)
+        compare = _by_faults if can_plant else _by_labels
+        before, after, promoted, figures = compare(deployment, models, videos)
+    said = (
+        f"{new} is now current in place of {old}" if promoted else f"{new} is worse, and {old} stays current"
+    )
     return facts(promoted=promoted, new_scores=after, old_scores=before, sentence=f"{said}: {figures}")
 
 
-def _recent_videos(deployment: Deployment) -> list[str]:
-    """The addresses of the latest nights' videos that gave a verdict, are still there and not held out."""
-    store, count = deployment.store, deployment.settings.airflow.training.recent_nights
-    nights = ((night, Outcome.read_if_sound(night.outcome_file)) for night in store.published_nights())
-    judged: dict[tuple[str, tuple[int, float]], str | None] = {}
-    for night in islice((night for night, end in nights if end and end.scheduled and end.videos), count):
-        if (statuses := night.statuses()) and (plan := Plan.read_if_sound(night.plan_file)):
-            judged |= {
-                (v.address, v.stamp): statuses.sha256(v.name)
-                for v in plan.new_videos
-                if statuses.gave_verdict(v.name)
-            }
-    if not judged:
-        return []
-    held_out = {video.location.sha256() for video in _held_out(deployment)}
-    files = deployment.locate(deployment.settings.airflow.videos).files()
-    there = {(str(file.location), (file.size, file.modified_s)) for file in files}
-    return sorted(key[0] for key, sha256 in judged.items() if key in there and sha256 not in held_out)
-
-
-def _held_out(deployment: Deployment) -> list[Video]:
-    place = deployment.locate(deployment.settings.airflow.training.held_out_videos)
-    return find_videos([place]) if holds_video(place) else []
-
-
-def _unseen_videos(deployment: Deployment, models: list[Path]) -> list[Video]:
-    cards = [Model.open(model).card for model in models]
-    seen = {video.sha256 for card in cards for video in (*card.videos, *card.unlabelled)}
-    if not (unseen := [video for video in _held_out(deployment) if video.location.sha256() not in seen]):
-        place = deployment.locate(deployment.settings.airflow.training.held_out_videos)
+def _by_faults(deployment: Deployment, models: list[Model], videos: list[Video]) -> _Result:
+    settings, (old, new) = deployment.settings, models
+    reference = References.read(deployment.folder / settings.airflow.reference, deployment.variants()).any
+    decisions = read_decisions([deployment.store.reviews])
+    found = compare_models(old, new, videos, reference, decisions, settings, deployment.store.work)
+    if found is None:
         raise InputError(
-            f"{place}: it has no video that neither model trained on, so the current model stays. "
-            "Put labelled videos there, or choose a model yourself with `stepmine model use`."
+            f"{deployment.folder}: the videos that neither model trained on hold no whole case that follows "
+            "the reference. Try again after the next night, or choose a model with `stepmine model use`."
         )
-    return unseen
+    figures = (
+        f"It catches {found.new:.0%} of the faults planted in {counted(found.cases, 'unseen case')}, against "
+        f"{found.old:.0%}, each at {FALSE_ALARMS:.0%} false alarms at most."
+    )
+    promoted = found.new >= found.old - _CHANCE
+    return HeldOutScores(caught=found.old), HeldOutScores(caught=found.new), promoted, figures
 
 
-def _score(deployment: Deployment, videos: list[Video], model: Path) -> tuple[HeldOutScores, int]:
-    """The scores, and the number of videos that they are over."""
-    settings, work = deployment.settings, deployment.store.work
-    labels = [deployment.folder / settings.airflow.training.held_out_labels]
+def _by_labels(deployment: Deployment, models: list[Model], unseen: list[Video]) -> _Result:
+    """No faults can be planted for the paper's engine, so labelled videos decide."""
+    settings, addresses = deployment.settings, {video.address for video in unseen}
+    if not (videos := [video for video in held_out_videos(deployment) if video.address in addresses]):
+        raise InputError(
+            f"{deployment.locate(settings.airflow.training.held_out_videos)}: a model of the paper's engine "
+            "is compared on labelled videos that neither model trained on. Put some there, or choose a model "
+            "with `stepmine model use`."
+        )
+    before, after = (_f1(deployment, videos, model) for model in models)
+    figures = f"F1@50 is {after:.1f} against {before:.1f}, on {counted(len(videos), 'held-out video')}."
+    return HeldOutScores(f1=before), HeldOutScores(f1=after), after >= before, figures
+
+
+def _f1(deployment: Deployment, videos: list[Video], model: Model) -> float:
+    settings = deployment.settings
     with TemporaryDirectory(prefix="stepmine-") as folder:
-        run = recognize(videos, Model.open(model), work, settings.camera).write(Path(folder))
+        run = recognize(videos, model, deployment.store.work, settings.camera).write(Path(folder))
         if unread := [r for r in run.manifest.recordings if r.duration_s is None]:
             raise InputError(
                 f"{unread[0].video.address}: {problem_words(unread[0].problems)} "
                 "No models are compared without it."
             )
-        scores = evaluate(run, labels, settings.read)
-    caught, planted = share_caught(Model.open(model), videos, labels, settings, work)
-    return HeldOutScores(f1=scores.f1["50"], caught=caught / planted if planted else None), scores.videos
+        labels = [deployment.folder / settings.airflow.training.held_out_labels]
+        return evaluate(run, labels, settings.read).f1["50"]

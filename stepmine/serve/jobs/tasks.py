@@ -1,11 +1,13 @@
 """What each job does. Training and checking are the calls that the project's `dvc.yaml` makes."""
 
+import logging
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tqdm import tqdm
 
 import stepmine
+from stepmine.checking.references import References
 from stepmine.nightly.deployment import Deployment
 from stepmine.nightly.models.registry import fetched_model, kept_models
 from stepmine.nightly.models.revisions import MODEL
@@ -19,10 +21,13 @@ from stepmine.serve.labelling.suggestions import Found, Suggestions, found_in
 from stepmine.serve.reference import own_reference
 from stepmine.storage.finished import work_folder
 from stepmine.storage.places import Location
+from stepmine.training.aligning import CycleLabeller
+from stepmine.training.score_table import habit_words
 from stepmine.training.train import train
 from stepmine_eventlog.errors import InputError
 from stepmine_ml.model import CARD, Model
 
+log = logging.getLogger(__name__)
 _QUICK = {"folds": 2, "steps": 120}
 """A model that is good enough to suggest steps, and is then thrown away."""
 _FIRST_VIDEOS = 2
@@ -65,15 +70,19 @@ def _labelled(project: Deployment) -> list[str]:
 
 
 def _train(project: Deployment) -> Model:
-    unlabelled = project.folder / "data/unlabelled"
-    return stepmine.train(
+    places = (project.folder / name for name in ("data/train", "data/unlabelled"))
+    model = stepmine.train(
         _labelled(project),
         labels=project.folder / LABELS,
-        unlabelled=unlabelled if unlabelled.is_dir() else None,
+        unlabelled=[place for place in places if place.is_dir()],
+        reference=own_reference(project),
         corrections=_corrections(project),
         out=project.folder / MODEL,
         params=project,
     )
+    for habit in model.card.habits:
+        log.warning(habit_words(habit))
+    return model
 
 
 def _train_quickly(project: Deployment, out: Path) -> Model:
@@ -90,14 +99,14 @@ def _suggest(project: Deployment, model: Model) -> None:
     unfinished = (r for r in file.recordings if not (labels := file.labels(r.name)) or labels.unlabelled)
     left, count = list(dict.fromkeys(recording.video for recording in unfinished)), _FIRST_VIDEOS
     found: dict[str, Found] = dict(Suggestions.read(project).recordings)
+    reference = own_reference(project)
+    net = References.read(reference, project.variants()).any if reference else None
+    labeller = CycleLabeller.of_model(model, net, {}) if net else None
     while left:
         videos, left, count = left[:count], left[count:], 2 * count
         with TemporaryDirectory(prefix="stepmine-") as folder:
-            found.update(
-                found_in(
-                    recognize(videos, model, _work(project), project.settings.camera).write(Path(folder))
-                )
-            )
+            run = recognize(videos, model, _work(project), project.settings.camera).write(Path(folder))
+            found.update(found_in(run, labeller))
         Suggestions(learnt_from=len(file.rows), recordings=found).write(project)
 
 

@@ -24,7 +24,7 @@ from stepmine_ml.model import CARD, Model
 from stepmine_ml.scoring import Scores, StepScore
 from stepmine_ml.training.label_errors import SuspectLabel
 
-ENOUGH_TO_SUGGEST, _ENOUGH_TO_TRAIN = 3, 25
+ENOUGH_TO_SUGGEST, _ENOUGH_TO_TRAIN = 3, 5
 _DOUBTFUL = 0.8
 """A suggested step with less confidence is one that the model is unsure of."""
 
@@ -134,15 +134,15 @@ class Progress:
         if not self.videos:
             return "add_videos"
         begun, is_left = len(self.file.rows), not self.videos[0].is_done
-        is_short = begun < _ENOUGH_TO_TRAIN or any(step.wanted for step in self.steps)
+        is_short = sum(video.is_done for video in self.videos) < _ENOUGH_TO_TRAIN
         if (is_left and is_short) or not self.file.steps():
-            # Suggestions are made again each time that the labels have doubled.
-            is_due = begun >= max(ENOUGH_TO_SUGGEST, 2 * self.suggestions.learnt_from)
+            is_due = begun >= ENOUGH_TO_SUGGEST and not self.suggestions.learnt_from
             return "suggest" if is_due and is_left and self.videos[0].labels is None else "label"
-        if self.is_model_outdated:
-            return "train"
+        # Training aligns the other videos with the reference, so that comes first.
         if self.reference is None:
             return "reference"
+        if self.is_model_outdated:
+            return "train"
         return "check" if _is_older(self._report, self._card, self.reference) else "report"
 
     @property

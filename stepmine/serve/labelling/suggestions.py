@@ -11,6 +11,7 @@ from stepmine.recordings.run import Run
 from stepmine.serve.work import work_of
 from stepmine.storage.places import Location, locate
 from stepmine.storage.records import read_record, write_record
+from stepmine.training.aligning import CycleLabeller
 from stepmine_eventlog.files.records import DamagedRecordError, Record
 
 
@@ -52,11 +53,22 @@ class Suggestions(Record):
         return found if found and found.stamp == _stamp(recording) else None
 
 
-def found_in(run: Run) -> Iterator[tuple[str, Found]]:
-    steps = {name: rows.to_dict("records") for name, rows in run.steps.groupby("case_id")}
+def found_in(run: Run, labeller: CycleLabeller | None) -> Iterator[tuple[str, Found]]:
+    """With a `labeller` the steps follow its reference, and otherwise they are the recogniser's own."""
+    card = run.model.card
     for one in run.manifest.recordings:
-        if one.duration_s:
-            suggested = [Suggested.model_validate(step) for step in steps.get(one.name, [])]
+        if one.duration_s and (found := run.recognition(one.name)):
+            rows = labeller.steps(found) if labeller else found.steps[:, :3].astype(int).tolist()
+            suggested = [
+                Suggested(
+                    activity=card.steps[step - 1],
+                    start_s=round(first / card.fps, 3),
+                    end_s=round(min(stop / card.fps, one.duration_s), 3),
+                    confidence=round(float(found.probabilities[first:stop, step].mean(dtype=float)), 3),
+                )
+                for first, stop, step in rows
+                if first / card.fps < one.duration_s
+            ]
             yield (
                 one.name,
                 Found(stamp=_stamp(one), duration_s=one.duration_s, is_unlike=one.is_unlike, steps=suggested),

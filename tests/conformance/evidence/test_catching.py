@@ -16,7 +16,7 @@ def test_a_brief_step_that_cases_often_lack_does_not_blunt_the_stated_catches():
     at = skipped.segments[4, 0]
     outcome = catcher.catches(skipped.frames, whole.segments, skipped.segments, (at, at), "missing")
     assert outcome.caught
-    assert outcome.p_deviates > 0.9
+    assert outcome.margin > 3
     assert catcher.catches(whole.frames, whole.segments, whole.segments, (at, at), "missing") is None
 
 
@@ -25,5 +25,5 @@ def test_a_skip_that_would_be_blamed_on_its_neighbour_is_not_caught():
     whole, skipped, seen = (film(trace, 99, phases=True) for trace in ("abcdef", "abcef", "abdef"))
     at = skipped.segments[3, 0]
     outcome = catcher.catches(seen.frames, whole.segments, skipped.segments, (at, at), "missing")
-    assert outcome.p_deviates > 0.9
+    assert outcome.margin > 3
     assert not outcome.caught

@@ -9,10 +9,8 @@ from stepmine.verdicts.assessment import Assessment
 from stepmine.verdicts.decision import decide
 from stepmine_conformance import states
 from stepmine_conformance.evidence import scoring
-from stepmine_conformance.evidence.calibration import Calibration, Peaks
 from stepmine_conformance.evidence.coverage import not_covered
 from stepmine_conformance.evidence.scoring import CaseScorer
-from stepmine_conformance.evidence.tuning import Tuning
 from stepmine_conformance.reference.blocks import net_from_document
 from stepmine_ml.engines.segments import decode_steps
 from tests.simulated import FPS, STEPS, film, with_slip
@@ -57,7 +55,7 @@ def test_deviations_are_found_and_named_though_no_labelled_video_has_them(trace,
 
 def test_a_swap_is_named_as_one_though_a_skip_needs_less_evidence():
     plain, video = scorer(), film("acbdef", 0)
-    plain.calibration = Calibration(Peaks(np.tile([-20, 3.0, -20, -20], (25, 1)), 6, 25, 6), 0.05, Tuning())
+    plain.calibration = plain.calibrated([{f"out_of_order:{step}": 3.0 for step in STEPS}] * 200)
     faint = replace(video, probabilities=0.7 * video.probabilities + 0.15 * np.eye(8)[[0, 7]].sum(axis=0))
     assert named(judge(plain, faint)) == ["deviates", "out_of_order c"]
 
@@ -98,35 +96,22 @@ def test_false_alarms_keep_to_the_budget_where_most_traces_hold_a_slip(budget):
     assert np.mean([judge(noisy, film("abdef", seed, 2.5)).verdict == "deviates" for seed in range(30)]) > 0.6
 
 
-def test_the_budget_holds_on_average_for_any_number_of_videos():
-    random = np.random.default_rng(0)
-    for videos in (5, 20, 100):
-        alarms = []
-        for row in random.gumbel(3, 2, (200, videos + 20, 4)):
-            calibration = Calibration(Peaks(row[20:], 6, videos, 6), 0.05, Tuning())
-            alarms += list(calibration.strengths(row[:20]).max(axis=1) >= calibration.alarm_from(6))
-        assert 0.005 < np.mean(alarms) < 0.06
-
-
-def test_where_no_video_has_false_evidence_a_little_is_enough_but_none_is_not():
-    calibration = Calibration(Peaks(np.full((20, 4), -20.0), 6, 20, 6), 0.05, Tuning())
-    weak, clear = calibration.strengths(np.array([[-9, -9, -3, -9], [-9, -9, 1, -9]])).max(axis=1)
-    assert weak < calibration.clear_below(6) < calibration.alarm_from(6) < clear
-
-
-def test_one_wild_peak_among_few_does_not_silence_its_kind():
-    peaks = np.full((5, 4), -20.0)
-    peaks[0, 3] = 13
-    calibration = Calibration(Peaks(peaks, 6, 5, 6), 0.05, Tuning())
-    assert calibration.strengths(np.array([-9, -9, -9, 40])).max() >= calibration.alarm_from(6)
+def test_a_step_that_often_looks_missing_of_late_needs_more_evidence_and_still_never_conforms():
+    plain, video = scorer(budget=None), film("abdef", 0)
+    steps = decode_steps(video.probabilities, 3)[:, :3].astype(int).tolist()
+    scores = plain.score(video.frames, steps).scores
+    assert max(scores, key=scores.get) == "missing:c"
+    plain.calibration = plain.calibrated([scores, *[{}] * 9] * 30)
+    assert named(judge(plain, video)) == ["unsure", "missing c"]
+    assert named(judge(plain, film("abcdf", 0))) == ["deviates", "missing e"]
 
 
 def test_with_few_videos_it_is_unsure_and_says_why():
     few = scorer(videos=2)
     found = judge(few, film("abdef", 0))
     assert named(found) == ["unsure", "missing c"]
-    assert "Too few labelled videos" in verdict_words(found)
-    assert "Only 2 labelled videos" in few.notes[-1]
+    assert "too few cases" in verdict_words(found)
+    assert "Only 2 cases" in few.notes[-1]
     assert judge(few, film("abcdef", 0)).verdict == "conforms"
     assert judge(scorer(videos=0), film("abdef", 0)).verdict == "unsure"
 
@@ -148,16 +133,14 @@ def test_steps_that_are_not_filmed_are_excused_whether_learnt_or_not():
     assert excused.notes == []
 
 
-@pytest.mark.parametrize(("faint", "verdict"), [("ab", "conforms"), ("abcd", "unsure"), ("x", "conforms")])
-def test_no_case_conforms_that_looks_like_the_planted_skips_of_most_steps(faint, verdict):
+@pytest.mark.parametrize(("faint", "verdict"), [("", "conforms"), ("ab", "unsure"), ("x", "conforms")])
+def test_no_case_conforms_that_looks_like_many_of_the_planted_faults(faint, verdict):
     labelled = [film("abcdef", 1000 + n).labelled for n in range(25)]
-    faintest = dict.fromkeys("abcdef", 0.9) | dict.fromkeys(faint, 0.001)
-    weak = CaseScorer(net_from_document(list("abcdef"), "r"), STEPS, FPS, labelled, 0.05, faintest)
+    planted = {step: [-13 if step in faint else 20] * 10 for step in STEPS}
+    weak = CaseScorer(net_from_document(list("abcdef"), "r"), STEPS, FPS, labelled, 0.05, planted)
     found = judge(weak, film("abcdef", 0))
-    assert (found.verdict, "a skipped step often looks no worse" in verdict_words(found)) == (
-        verdict,
-        verdict == "unsure",
-    )
+    assert found.verdict == verdict
+    assert ("a fault often looks no worse" in verdict_words(found)) == (verdict == "unsure")
 
 
 def test_the_steps_that_are_not_covered():

@@ -33,7 +33,7 @@ def test_from_some_labels_to_a_report_without_a_terminal(serving, visit, own_kit
     expect(page.locator(".pill.suggested")).to_have_count(3, timeout=600_000)
     assert labels.read_bytes() == typed
     assert not (own_kitchen / "model").exists()
-    expect(page.locator("#needs tr").nth(1).locator("td")).to_have_text([STEPS[0], "3", "7 more"])
+    expect(page.locator("#needs tr").nth(1).locator("td")).to_have_text([STEPS[0], "3", "2 more"])
     expect(page.locator("#job")).to_be_hidden()
 
     page.goto(f"{server.root}/reference")

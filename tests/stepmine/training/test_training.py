@@ -8,10 +8,7 @@ import pytest
 
 from stepmine import recognize, train
 from stepmine.recordings.run import Run
-from stepmine.recordings.videos import find_videos
 from stepmine.settings import Settings
-from stepmine.storage.places import locate
-from stepmine.training.catching import share_caught
 from stepmine.training.evaluation import evaluate
 from stepmine.training.score_table import catch_table
 from stepmine_eventlog.errors import InputError
@@ -53,16 +50,12 @@ def test_the_model_folder(kitchen_model):
     assert card["cross_validated"]["videos"] == len(Model.open(kitchen_model).held_out()) == 6
 
 
-def test_train_says_what_it_would_catch_and_the_model_keeps_it(kitchen, kitchen_model, tmp_path):
+def test_train_says_what_it_would_catch_and_the_model_keeps_it(kitchen_model):
     model = Model.open(kitchen_model)
     assert set(model.card.catch_rates) == set(STEPS)
     assert max(model.card.catch_rates.values()) > 0
     assert f'A skipped "{STEPS[1]}" is caught ' in catch_table(model.card.catches)
-    videos = find_videos([kitchen / "data/videos"])
-    caught, planted = share_caught(
-        model, videos, [kitchen / "data/true-labels.csv"], Settings(), locate(tmp_path)
-    )
-    assert 0 < caught <= planted
+    assert all(len(one.margins) == one.planted for one in model.card.catches)
 
 
 def test_unlabelled_videos_are_learnt_from_but_for_those_that_would_mislead(

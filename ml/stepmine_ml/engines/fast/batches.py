@@ -22,8 +22,10 @@ _CUT_INSIDE = 0.12
 """The chance that a step goes on in another video. A cut must not be what gives a fault away."""
 _WAIT_INSIDE = 0.25
 """The share of those that go on in their own video instead, after a wait."""
-_TURN = 0.4
-"""The chance that play turns round where a step ends, for a stream that learns both ways."""
+_TURN_BACK, _TURN_FORWARDS = 0.15, 0.6
+"""The chances that play turns round where a step ends, for a stream that learns both ways."""
+_BACKWARDS = _TURN_BACK / (_TURN_BACK + _TURN_FORWARDS)
+"""The share of steps that it sees backwards. With half of them, it would read those played forwards worse."""
 
 
 def phases_of(example: Example) -> np.ndarray:
@@ -90,12 +92,12 @@ class Batches:
         random, stretches = self._random, self._stretches
         at = int(np.searchsorted(self._ends, random.integers(self._ends[-1]), "right"))
         edits, chances = [*_EDITS, "none"], np.cumsum(list(_EDITS.values()))
-        backwards = self._reading.stream.both_ways and random.random() < 0.5
+        backwards = self._reading.stream.both_ways and random.random() < _BACKWARDS
         while True:
             piece, step = stretches[at], self._classes[at]
             if backwards:
                 piece = replace(piece, play="backwards")
-            elif step > IDLE and not self._reading.stream.both_ways and random.random() < _CUT_INSIDE:
+            elif step > IDLE and random.random() < _CUT_INSIDE:
                 share = random.uniform(0.2, 0.8)
                 part = replace(piece, stop=piece.first + 1 + int(share * (piece.stop - piece.first)))
                 yield part
@@ -109,7 +111,9 @@ class Batches:
             edit = edits[np.searchsorted(chances, random.random())]
             if edit == "wait":
                 yield from self._wait_after(piece)
-            if self._reading.stream.both_ways and random.random() < _TURN:
+            if self._reading.stream.both_ways and random.random() < (
+                _TURN_FORWARDS if backwards else _TURN_BACK
+            ):
                 backwards = not backwards
             elif edit == "repeat":
                 at = self._another(step) if random.random() < 0.5 else at

@@ -29,7 +29,7 @@ from stepmine_ml.engines.fast.voting import (
 )
 from stepmine_ml.engines.fast.waiting import Calm
 from stepmine_ml.engines.interface import Arrays, Example, Recognition
-from stepmine_ml.engines.segments import IDLE, IGNORED, decode_steps, paint
+from stepmine_ml.engines.segments import IDLE, IGNORED, decode_steps
 from stepmine_ml.engines.training_loop import split_folds
 from stepmine_ml.preprocessing.prepared import chunks_of
 from stepmine_ml.runtime.cores import usable_cores
@@ -38,9 +38,6 @@ from stepmine_ml.settings import TrainSettings
 from stepmine_ml.training.edits import Splice
 from stepmine_ml.training.planting import plan_faults
 
-_TRUSTED_FROM = 0.5
-"""A step in an unlabelled video is learnt from if it is recognised with this confidence."""
-_LEAST_UNLABELLED_FRAMES = 600
 _WAITING, _BUSY_AT_NO_STEP = -1.0, 0.1
 """However they look, the one speaks against unknown work, and the other a little for it."""
 
@@ -72,6 +69,7 @@ class Ensemble(nn.Module):
         super().__init__()
         self._settings, self._classes, self._version = settings, classes, version
         self._folds, self._streams = range(settings.fast.folds), STREAMS[version]
+        self._sharp_frames = 4 * PHASES if version > 2 else 1
         self._fold_of: dict[int, int] = {}
         self._networks = {
             (name, fold): Network(stream, classes)
@@ -94,7 +92,7 @@ class Ensemble(nn.Module):
     def _readings(self) -> dict[str, Reading]:
         return {name: Reading(stream, self.scale.cpu().numpy()) for name, stream in self._streams.items()}
 
-    def fit(self, examples: Sequence[Example], unlabelled: Sequence[Arrays] = ()) -> dict[int, Recognition]:
+    def fit(self, examples: Sequence[Example]) -> dict[int, Recognition]:
         self.scale.copy_(torch.from_numpy(measure_scale(examples)))
         with one_thread():
             self.calm.fit(examples)
@@ -106,22 +104,10 @@ class Ensemble(nn.Module):
         taught = [[example for i, example in enumerate(examples) if i not in fold] for fold in folds]
         frames = sum(int((example.classes != IGNORED).sum()) for example in examples)
         steps = self._settings.fast.steps or int(np.clip(7 * np.sqrt(frames), 100, 2500))
-        self._train_networks(taught, steps, "Training")
-        found = self._learn_from_held_out(examples)
-        if unlabelled:
-            # However long the unlabelled videos are, the labelled ones keep half of the training.
-            most = max(frames // len(unlabelled), min(_LEAST_UNLABELLED_FRAMES, frames))
-            unlabelled = [{name: rows[:most] for name, rows in arrays.items()} for arrays in unlabelled]
-            # Each fold labels them for itself, so that nothing of its held-out videos reaches it.
-            taught = [
-                own + [self._self_labelled(arrays, fold) for arrays in unlabelled]
-                for fold, own in enumerate(taught)
-            ]
-            self._train_networks(taught, steps // 2 + 1, "Learning from unlabelled videos")
-            found = self._learn_from_held_out(examples)
-        return found
+        self._train_networks(taught, steps)
+        return self._learn_from_held_out(examples)
 
-    def _train_networks(self, taught: list[list[Example]], steps: int, title: str) -> None:
+    def _train_networks(self, taught: list[list[Example]], steps: int) -> None:
         with one_thread():
             for novelty, examples in zip(self.novelty, taught, strict=True):
                 cast(Novelty, novelty).fit(examples)
@@ -131,7 +117,7 @@ class Ensemble(nn.Module):
                 network,
                 readings[name],
                 taught[fold],
-                steps,
+                steps * self._streams[name].passes,
                 (self._settings.seed, fold, list(self._streams).index(name), steps),
             )
             for (name, fold), network in self._networks.items()
@@ -140,7 +126,7 @@ class Ensemble(nn.Module):
         light = self.scale.is_cuda or steps * len(self._networks) < 1000
         workers = min(usable_cores(), len(self._networks))
         trained = Parallel(workers, "threading" if light else "loky", return_as="generator")(jobs)
-        progress = tqdm(trained, title, len(self._networks), unit="network")
+        progress = tqdm(trained, "Training", len(self._networks), unit="network")
         for weights, network in zip(progress, self._networks.values(), strict=True):
             network.load_state_dict(weights)
             network.eval()
@@ -160,14 +146,8 @@ class Ensemble(nn.Module):
         planted = plan_faults({i: examples[i] for i in outputs}, "repeat")
         seen = [(self._uncounted(one), examples[i].segments) for i, one in outputs.items()]
         seen += [(self._uncounted(self._edit_outputs(examples, p.pieces)), p.segments) for p in planted]
-        self.restart_cost.fill_(learn_restart_cost(seen, self.usual_frames.cpu().numpy()))
+        self.restart_cost.fill_(learn_restart_cost(seen, self.usual_frames.cpu().numpy(), self._sharp_frames))
         return {i: self._conclude(one) for i, one in outputs.items()}
-
-    def _self_labelled(self, arrays: Arrays, fold: int) -> Example:
-        found = self._conclude(self._outputs(chunks_of(arrays), [fold]))
-        segments = found.steps[:, :3].astype(int)
-        segments[found.steps[:, 3] < _TRUSTED_FROM, 2] = IGNORED
-        return Example(arrays, segments, paint(segments, len(found.probabilities)), "")
 
     def recognise(self, chunks: Iterable[Arrays]) -> Recognition:
         return self._conclude(self._outputs(chunks, self._folds))
@@ -229,7 +209,7 @@ class Ensemble(nn.Module):
         if found.progress is None:
             return found
         usual, cost = self.usual_frames.cpu().numpy(), float(self.restart_cost)
-        return replace(found, steps=count_repeats(found, usual, cost))
+        return replace(found, steps=count_repeats(found, usual, cost, self._sharp_frames))
 
 
 def _without_repeats(chunk: Arrays) -> tuple[Arrays, Tensor]:

@@ -9,21 +9,26 @@ from stepmine_ml.engines.interface import Recognition
 _PACES = np.geomspace(1 / 4, 5, 32)
 """The lengths that are tried, as shares of the usual one."""
 _FEWEST_FRAMES = 3
+_BRIEFEST_FRAMES = 10
+"""A stretch that is shorter still owes no less, as a few frames show their phases in turn by chance."""
 _FLOOR = 0.05
 """Keeps one phase from vetoing a repetition."""
 
 
-def repetitions(progress: np.ndarray, usual_frames: float, cost: float) -> list[tuple[int, int]]:
+def repetitions(
+    progress: np.ndarray, usual_frames: float, cost: float, sharp_frames: int = 1
+) -> list[tuple[int, int]]:
     """The stretches that show all the phases in turn. Frames outside them are fragments, and do not count.
 
-    A stretch must show its phases better than chance would, by `cost` nats each.
+    A stretch must show its phases better than chance would, by `cost` nats each. One that is shorter than
+    `sharp_frames` blurs its phases, and owes that much less.
 
     >>> repetitions(np.eye(3)[[2, 2, 0, 0, 1, 1, 2, 2, 0, 1, 2]], usual_frames=4, cost=0.5)
     [(2, 8), (8, 11)]
     """
     count = len(progress)
     lengths = np.unique(np.rint(usual_frames * _PACES).clip(_FEWEST_FRAMES).astype(int))[::-1]
-    gains = _shown(progress, lengths) - cost
+    gains = _shown(progress, lengths) - cost * (lengths.clip(_BRIEFEST_FRAMES) / sharp_frames).clip(max=1)
     best, chosen = np.zeros(count + 1), {}
     since = 0
     for stop in np.flatnonzero(gains.max(axis=1) > 0).tolist():
@@ -51,14 +56,16 @@ def _shown(progress: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     return nats
 
 
-def count_repeats(found: Recognition, usual_frames: np.ndarray, cost: float) -> np.ndarray:
+def count_repeats(found: Recognition, usual_frames: np.ndarray, cost: float, sharp_frames: int) -> np.ndarray:
     """The steps found, cut where one starts again, and joined where one only paused."""
     assert found.progress is not None
     counted = []
     for step, group in groupby(found.steps[:, :3].astype(int).tolist(), key=lambda row: row[2]):
         frames = np.concatenate([np.arange(start, end) for start, end, _ in group])
         cuts: list[int] = []
-        for first, stop in repetitions(found.progress[frames, step], usual_frames[step], cost)[1:]:
+        for first, stop in repetitions(found.progress[frames, step], usual_frames[step], cost, sharp_frames)[
+            1:
+        ]:
             # It starts after the longest pause near its first frame, if there is one.
             near = np.arange(
                 max([first - (stop - first) // 3, *cuts, 0]) + 1, first + (stop - first) // 3 + 1

@@ -70,11 +70,15 @@ def learn_decoding(held_out: Sequence[tuple[np.ndarray, np.ndarray]]) -> tuple[f
     return max(product(SWITCH_COSTS, (np.exp(power * rarity) for power in _FAVOUR_POWERS)), key=merit)
 
 
-def learn_restart_cost(held_out: Sequence[tuple[Recognition, np.ndarray]], usual_frames: np.ndarray) -> float:
+def learn_restart_cost(
+    held_out: Sequence[tuple[Recognition, np.ndarray]], usual_frames: np.ndarray, sharp_frames: int
+) -> float:
     """The cost of a step's starting again that gives the best segments."""
 
     def pairs(cost: float) -> list[Pair]:
-        return [Pair(labels, count_repeats(found, usual_frames, cost)) for found, labels in held_out]
+        return [
+            Pair(labels, count_repeats(found, usual_frames, cost, sharp_frames)) for found, labels in held_out
+        ]
 
     return max(RESTART_COSTS, key=lambda cost: _merit(pairs(cost), len(usual_frames)))
 

@@ -50,7 +50,7 @@ class PaperRecogniser(nn.Module):
     def _device(self) -> torch.device:
         return next(self.parameters()).device
 
-    def fit(self, examples: Sequence[Example], unlabelled: Sequence[Arrays] = ()) -> dict[int, Recognition]:
+    def fit(self, examples: Sequence[Example]) -> dict[int, Recognition]:
         settings = self._settings
         if settings.checkpoint is not None:
             start_from(self.namer, Path(settings.checkpoint))

@@ -26,7 +26,7 @@ def example(segments, frames):
 
 
 def batches_of(video, stream="motion"):
-    return Batches([video], Reading(STREAMS[2][stream], UNSCALED), np.random.default_rng(0))
+    return Batches([video], Reading(STREAMS[3][stream], UNSCALED), np.random.default_rng(0))
 
 
 def test_each_label_runs_through_the_phases_once():
@@ -38,7 +38,7 @@ def test_each_label_runs_through_the_phases_once():
 @given(st.lists(st.tuples(st.integers(1, 40), st.integers(IGNORED, 3)), min_size=1, max_size=12))
 def test_any_labels_give_full_windows_of_their_own_classes(stretches):
     classes = np.repeat([step for _, step in stretches], [length for length, _ in stretches])
-    for stream in ("motion", "direction"):
+    for stream in ("motion", "moves"):
         cells, phases, backwards = batches_of(example(runs(classes), len(classes)), stream).draw()
         assert len(cells) == phases.numel() == backwards.numel()
         assert set((phases // PHASES).flatten().tolist()) <= {IDLE, *classes}
@@ -50,7 +50,7 @@ def test_ignored_time_takes_no_share_of_the_training():
 
 
 def test_training_shows_whole_steps_in_orders_that_the_labels_never_have():
-    batches = batches_of(example([[12 * n, 12 * n + 12, n + 1] for n in range(30)], 360))
+    batches = batches_of(example([[12 * n, 12 * n + 12, n + 1] for n in range(30)], 360), "moves")
     windows = np.concatenate([batches.draw()[1] for _ in range(40)])
     steps, parts = np.divmod(windows, PHASES)
     jumps = ~np.isin(np.diff(steps), [0, 1]) & (steps[:, 1:] > IDLE) & (steps[:, :-1] > IDLE)
@@ -61,7 +61,7 @@ def test_training_shows_whole_steps_in_orders_that_the_labels_never_have():
 
 def test_a_long_video_is_classified_in_parts_as_it_would_be_whole():
     torch.manual_seed(0)
-    network, codes = Network(STREAMS[2]["motion"], 3), torch.randn(9000, WIDTH)
+    network, codes = Network(STREAMS[3]["motion"], 3), torch.randn(9000, WIDTH)
     whole = network.head(network.in_context(codes[None])[0])
     torch.testing.assert_close(torch.cat([logits for _, logits in network.classify(codes)]), whole)
 
@@ -73,8 +73,17 @@ def test_each_repetition_is_a_step_whatever_its_pace_and_a_pause_in_one_is_not(l
     probabilities = np.eye(2)[np.insert(np.ones(len(phases), int), [at] * pause, IDLE)]
     progress = np.insert(np.eye(PHASES)[phases], [at] * pause, 1 / PHASES, axis=0)[:, None].repeat(2, axis=1)
     found = Recognition(probabilities, decode_steps(probabilities, 4), progress)
-    steps = count_repeats(found, usual_frames=np.array([1, 18]), cost=0.6)
+    steps = count_repeats(found, usual_frames=np.array([1, 18]), cost=0.6, sharp_frames=24)
     assert len(steps) == len(lengths)
+
+
+def test_brief_repetitions_are_counted_though_their_phases_blur():
+    def blurred(frames):
+        phases = np.linspace(0, PHASES, frames, endpoint=False).astype(int)
+        return np.tile(0.25 * np.eye(PHASES)[phases] + 0.75 / PHASES, (3, 1))
+
+    assert len(repetitions(blurred(12), 12, cost=1.0, sharp_frames=24)) == 3
+    assert repetitions(blurred(36), 12, cost=1.0, sharp_frames=24) == []
 
 
 @pytest.mark.parametrize("fragment", [[0] * 9 + [5] * 9, [4] * 9 + [5] * 9], ids=["ends", "tail"])
@@ -99,7 +108,7 @@ def test_grids_played_backwards_are_those_of_the_film_played_backwards():
 @pytest.mark.parametrize("name", ["objects", "moves"])
 def test_a_new_convolutional_stream_sees_a_thing_alike_wherever_it_is(name):
     torch.manual_seed(0)
-    stream = STREAMS[2][name]
+    stream = STREAMS[3][name]
     cells = torch.zeros(3, *GRIDS[stream.views[0]], stream.channels)
     cells[0, 4:6, 4:6] = cells[1, 6:8, 6:8] = torch.randn(2, 2, stream.channels)
     here, there, absent = Network(stream, 3).encode(cells.flatten(1, 2))

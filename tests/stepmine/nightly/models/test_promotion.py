@@ -5,10 +5,13 @@ import pytest
 from dvc.repo import Repo
 
 from stepmine.nightly.models.promotion import promote, train_version
+from stepmine.nightly.models.recent import videos_to_learn_from
 from stepmine.nightly.models.registry import _keep, choose_model, current_model, make_current
 from stepmine.nightly.publishing.overview import trainings
 from stepmine_eventlog.errors import InputError
+from stepmine_ml.card import TrainingVideo
 from stepmine_ml.model import Model, save_model
+from tests.plant import configure
 
 
 def variant(plant, name, spoil=False, calibrated=False, **card):
@@ -28,13 +31,13 @@ def test_only_a_model_that_is_no_worse_becomes_current(plant, stepmine):
     first, equal, worse = (
         choose_model(deployment),
         variant(plant, "equal", calibrated=True, training_data_sha256="other"),
-        variant(plant, "worse", spoil=True),
+        variant(plant, "worse", spoil=True, calibrated=True),
     )
     assert len({first.id, equal.id, worse.id}) == 3
 
     assert not promote(deployment, worse.id).promoted
     blunt = promote(deployment, variant(plant, "blunt").id)
-    assert (blunt.promoted, blunt.new_scores.f1) == (False, blunt.old_scores.f1)
+    assert not blunt.promoted
     assert blunt.new_scores.caught < blunt.old_scores.caught
     assert choose_model(deployment) == first
     assert promote(deployment, equal.id).promoted
@@ -42,7 +45,7 @@ def test_only_a_model_that_is_no_worse_becomes_current(plant, stepmine):
 
     rejected = trainings(deployment)[-1]
     assert (rejected.new, rejected.promoted) == (worse, False)
-    assert rejected.new_scores.f1 < rejected.old_scores.f1
+    assert rejected.new_scores.caught < rejected.old_scores.caught
     assert rejected.sentence in stepmine("model", "list", cwd=plant.folder).stdout
 
     make_current(deployment.store, choose_model(deployment, first.id))
@@ -60,12 +63,26 @@ def test_videos_that_either_model_trained_on_do_not_count(plant):
     with pytest.raises(InputError, match="no video that neither model trained on"):
         promote(deployment, variant(plant, "all", videos=leaked).id)
     assert current_model(deployment.store) is None
-    assert "on 1 held-out" in promote(deployment, variant(plant, "one", videos=leaked[:1]).id).sentence
+    assert "in 1 unseen case" in promote(deployment, variant(plant, "one", videos=leaked[1:]).id).sentence
+
+
+def test_recent_cases_decide_where_nothing_is_held_out_by_the_user(plant):
+    configure(plant.folder, airflow={"training": {"held_out_videos": "nowhere"}})
+    plant.film("monday", like="good-1")
+    plant.film("tuesday", like="good-2")
+    plant.night()
+    (learnt,) = videos_to_learn_from(plant.deployment)
+    video = TrainingVideo(name="", sha256=plant.deployment.locate(learnt).sha256(), person="")
+    training = promote(plant.deployment, variant(plant, "new", calibrated=True, unlabelled=[video]).id)
+    assert training.promoted
+    assert "in 1 unseen case" in training.sentence
+    assert training.new_scores.caught == training.old_scores.caught > 0.5
 
 
 def test_a_training_gets_the_nights_videos_and_leaves_the_project_its_current_model(plant):
     recent = shutil.copy(plant.folder / "data/train/training-0.mp4", plant.cameras)
     shutil.copy(plant.folder / "data/train/training-1.mp4", plant.cameras)
+    shutil.copy(plant.folder / "data/train/training-2.mp4", plant.cameras)  # the latest is held back
     plant.film("held-out", like="good-1")
     plant.night()
     (plant.cameras / "training-1.mp4").unlink()
