@@ -49,7 +49,8 @@ def init(
         "  2. Put the videos to check into data/videos.\n"
         "  3. Write the procedure into reference.yaml.\n"
         f"  4. Run `dvc repro` in {folder}, and open report/report.html.\n"
-        f"To label, train and check in the browser instead, run `stepmine serve {folder}`."
+        f"To label, train and check in the browser instead, run `stepmine serve {folder}`.\n"
+        "Before either, name any private parts of the picture under camera.blank in params.yaml."
     )
 
 
