@@ -26,6 +26,8 @@ _LEAST_TAIL_START, _LEAST_TAIL_SCALE = -3.0, 1.25
 """A flawless recogniser gets this tail. With its own, evidence against a fault could raise an alarm."""
 _PRIOR_CASES = 2
 """The least scale counts as much as so many margins."""
+_FEWEST_IN_TAIL, _CAUTIOUS_SCALE = 4, 5.0
+"""A tail of fewer margins is filled up with wide ones, so that fewer cases ask for stronger evidence."""
 
 
 class Calibration:
@@ -48,7 +50,8 @@ class Calibration:
         start = max(body.max(initial=-np.inf), _LEAST_TAIL_START)
         # The median stands the faults that nobody has confirmed, which lie far out among the good cases.
         scale = float(np.median(tail - start)) / math.log(2) if in_tail else 0.0
-        scale = (in_tail * scale + _PRIOR_CASES * _LEAST_TAIL_SCALE) / (in_tail + _PRIOR_CASES)
+        weights = in_tail, _PRIOR_CASES, max(0, _FEWEST_IN_TAIL - in_tail)
+        scale = float(np.average([scale, _LEAST_TAIL_SCALE, _CAUTIOUS_SCALE], weights=weights))
         self._scale = max(scale, _LEAST_TAIL_SCALE)
         self._margins, below = np.unique(np.append(body[:-1], start), return_index=True)
         self._strengths = np.log((count + 1) / (max(count, 1) - below))
