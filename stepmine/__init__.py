@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from stepmine.api.checking import Result, check, compare
     from stepmine.api.recognition import recognize
     from stepmine.api.training import evaluate, train
+    from stepmine.api.trial import Trial, trial
     from stepmine.api.warehouse import open_nights
     from stepmine.recordings.run import Run
     from stepmine.warehouse.nights import Nights
@@ -25,6 +26,7 @@ __all__ = [
     "Result",
     "Run",
     "StepmineError",
+    "Trial",
     "__version__",
     "check",
     "compare",
@@ -32,6 +34,7 @@ __all__ = [
     "open_nights",
     "recognize",
     "train",
+    "trial",
 ]
 _HOMES = {
     "stepmine.api.checking": ("Result", "check", "compare"),
@@ -39,6 +42,7 @@ _HOMES = {
     "stepmine.warehouse.nights": ("Nights",),
     "stepmine.api.recognition": ("recognize",),
     "stepmine.api.training": ("evaluate", "train"),
+    "stepmine.api.trial": ("Trial", "trial"),
     "stepmine.recordings.run": ("Run",),
     "stepmine_eventlog.errors": ("InputError", "StepmineError"),
     "stepmine_ml.model": ("Model",),

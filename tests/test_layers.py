@@ -17,6 +17,7 @@ ROWS = [
     "stepmine.nightly stepmine.project",
     "stepmine",
     "stepmine.api",
+    "stepmine.acceptance",
     "stepmine.training stepmine.recognition stepmine.checking stepmine.report stepmine.warehouse",
     "stepmine.privacy stepmine.queue stepmine.history",
     "stepmine.findings",

@@ -21,6 +21,7 @@ from stepmine.cli import (
     report,
     serve,
     training,
+    trial,
     videos,
     warehouse,
 )
@@ -42,6 +43,7 @@ for group in (
     training,
     recognition,
     check,
+    trial,
     logs,
     references,
     report,

@@ -26,7 +26,9 @@ _environment.filters.update(
     score="{:.2f}".format,
     thousands="{:,}".format,
 )
-_environment.globals.update(short_kinds=wording.SHORT_KINDS, whole_case=wording.WHOLE_CASE)
+_environment.globals.update(
+    interval=wording.interval, short_kinds=wording.SHORT_KINDS, whole_case=wording.WHOLE_CASE
+)
 _environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
 
 

@@ -1,5 +1,7 @@
 """Numbers and findings in a supervisor's words."""
 
+import math
+
 VERDICTS = {
     "deviates": "Deviates",
     "unsure": "Needs a look",
@@ -69,6 +71,19 @@ def percent(share: float) -> str:
     if 0.99 < share < 1:
         return "over 99%"
     return f"{share:.0%}"
+
+
+def interval(low: float, high: float) -> str:
+    """Bounds in percent, rounded outwards so that they still hold.
+
+    >>> interval(0, 0.0099), interval(0.316, 0.901)
+    ('0% to 1%', '31% to 91%')
+    """
+    ends = []
+    for share, outwards in ((low, math.floor), (high, math.ceil)):
+        parts = 10 if share < 0.1 else 1
+        ends.append(f"{outwards(round(100 * share * parts, 6)) / parts:g}%")
+    return " to ".join(ends)
 
 
 def time_unit(seconds: float) -> tuple[float, str]:

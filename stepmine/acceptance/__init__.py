@@ -1,0 +1,1 @@
+"""The acceptance trial: cycles that were staged with known faults, against the machine's verdicts."""
