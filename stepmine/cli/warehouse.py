@@ -51,7 +51,7 @@ def find(
 
 @app.command()
 def summarize(
-    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the two CSV files.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the CSV files.")],
     place: Place = ".",
     since: Day = None,
     until: Day = None,
@@ -60,7 +60,7 @@ def summarize(
     ] = "station,shift,variant",
     params: Params = None,
 ) -> None:
-    """Write a period's commonest deviations and cycle times, by station, shift and variant."""
+    """Write a period's commonest deviations, cycle times and escapes, by station, shift and variant."""
     from stepmine.storage.outputs import own_file
     from stepmine.warehouse.nights import FIGURES
     from stepmine_eventlog.write import write_table

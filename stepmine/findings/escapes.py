@@ -5,10 +5,15 @@ What a reviewer decided on a case that they watched counts as true. Only a fault
 needs a second look before it raises a lower bound, since such faults are rarer than a reviewer's slips.
 """
 
+from collections.abc import Sequence
+
+import pandas as pd
+
 from stepmine.findings.reviewed import Tally
 from stepmine.findings.shares import Share, exact_share, trials_to_show
 
 USUAL_CLAIM = 0.1
+_CLAIM_PER_CASE = 0.01
 
 
 def confirmed_share(tally: Tally) -> Share:
@@ -61,3 +66,21 @@ def checks_for_rate(tally: Tally, rate: float) -> int | None:
     """The same, to show that less than `rate` of the cases without an alarm have a fault."""
     needed = trials_to_show(rate, tally.spot_misses)
     return None if needed is None else max(0, needed - tally.spot_checks)
+
+
+def escape_table(tallies: Sequence[Tally], claim: float) -> pd.DataFrame:
+    """A row for each tally: its counts, both shares with their bounds, and the checks that claims need."""
+    shares = [f"{name}_{part}" for name in ("confirmed", "escaped") for part in ("share", "low", "high")]
+    needs = ["more_checks", "more_checks_per_case"]
+    rows = [
+        [
+            *(count for _, count in tally),
+            *confirmed_share(tally),
+            *escaped_share(tally),
+            checks_needed(tally, claim),
+            checks_for_rate(tally, _CLAIM_PER_CASE),
+        ]
+        for tally in tallies
+    ]
+    table = pd.DataFrame(rows, columns=[*Tally.model_fields, *shares, *needs])
+    return table.astype(dict.fromkeys(shares, "float64") | dict.fromkeys(needs, "Int64")).round(4)

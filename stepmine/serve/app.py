@@ -14,6 +14,7 @@ from stepmine.serve.labelling import routes as labelling
 from stepmine.serve.pages import refusal
 from stepmine.serve.playing.checked import checked_footage
 from stepmine.serve.playing.routes import player_router
+from stepmine.serve.queue import routes as queue
 from stepmine.serve.reviewing import routes as reviewing
 from stepmine_eventlog.errors import InputError, StepmineError
 
@@ -26,6 +27,7 @@ ROUTERS = [
     jobs.router,
     player_router("/api/play/{report}", checked_footage),
     reviewing.router,
+    queue.router,
     reports.router,  # last, as it takes any address of two parts or more
 ]
 

@@ -7,10 +7,12 @@ from tempfile import TemporaryDirectory
 from typing import Annotated, Any
 from urllib.parse import urlencode
 
+import pandas as pd
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from fastapi.responses import HTMLResponse
 
-from stepmine.report.wording import KINDS, VERDICTS, percent
+from stepmine.findings.escapes import USUAL_CLAIM
+from stepmine.report.wording import KINDS, VERDICTS, interval, percent
 from stepmine.serve.pages import page
 from stepmine.serve.visit import Project
 from stepmine.warehouse import finding
@@ -48,11 +50,16 @@ def _asked(
 
 @router.get("/months")
 def months(
-    request: Request, project: Project, asked: Annotated[_Asked, Depends(_asked)], find: str = ""
+    request: Request,
+    project: Project,
+    asked: Annotated[_Asked, Depends(_asked)],
+    find: str = "",
+    claim: Annotated[float, Query(gt=0, lt=100)] = 100 * USUAL_CLAIM,
 ) -> HTMLResponse:
-    """A unit is looked for in all nights."""
+    """A unit is looked for in all nights. The `claim` is in percent."""
     nights = asked.nights(project)
     deviations, times = nights.commonest_deviations(asked.by), nights.cycle_times(asked.by)
+    whole, escapes = (_rows(nights.escapes(by, claim / 100)) for by in ((), asked.by))
     found, caveats, gaps = [], [], nights.gaps
     if find.strip():
         every = Nights(project.store.top, project.settings, repair=True)
@@ -69,9 +76,13 @@ def months(
         found=found,
         caveats=caveats,
         gaps=list(dict.fromkeys(gaps)),
-        deviations=deviations.head(_MOST_DEVIATIONS).astype(object).fillna("").to_dict("records"),
+        deviations=_rows(deviations.head(_MOST_DEVIATIONS)),
         deviation_count=len(deviations),
-        times=times.astype(object).fillna("").to_dict("records"),
+        times=_rows(times),
+        whole=whole[0] if whole else None,
+        escapes=escapes if asked.by else [],
+        claim=claim,
+        interval=interval,
         kinds=KINDS,
         verdicts=VERDICTS,
         percent=percent,
@@ -87,6 +98,10 @@ def figures(project: Project, asked: Annotated[_Asked, Depends(_asked)], name: s
         write_table(FIGURES[name](asked.nights(project), asked.by), path := Path(folder, "figures.csv"))
         saved_as = f'attachment; filename="{name}-{asked.since}-{asked.until}.csv"'
         return Response(path.read_bytes(), media_type="text/csv", headers={"Content-Disposition": saved_as})
+
+
+def _rows(table: pd.DataFrame) -> list[dict[str, Any]]:
+    return table.astype(object).fillna("").to_dict("records")
 
 
 def _described(row: dict[str, Any], project: Project) -> dict[str, Any]:

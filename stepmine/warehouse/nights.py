@@ -10,6 +10,8 @@ from weakref import finalize
 import duckdb
 import pandas as pd
 
+from stepmine.findings.escapes import USUAL_CLAIM, escape_table
+from stepmine.findings.reviewed import Tally
 from stepmine.privacy.columns import CANDIDATES, MATCH, lasting_columns, unit_columns
 from stepmine.settings import Settings
 from stepmine.settings.forgotten import FORGOTTEN, Forgotten
@@ -128,6 +130,28 @@ class Nights:
         figures = ", ".join(["count(*) AS cases", *counts, *times])
         return self._query(f"SELECT {_columns(by)} {figures} FROM cases GROUP BY ALL ORDER BY ALL", "cases")
 
+    def escapes(self, by: Sequence[str] = (), claim: float = USUAL_CLAIM) -> pd.DataFrame:
+        """Each group's share of alarms confirmed and of faults that escape, with exact 95% intervals.
+
+        `more_checks` is how many further spot checks must find nothing to show that less than `claim` of
+        the faults escape. `more_checks_per_case` is the same for faults in under 1% of the passed cases.
+        """
+        if not 0 < claim < 1:
+            raise InputError(f"The claim is {claim}. Give a share between 0 and 1, such as 0.1 for 10%.")
+        # The nights of earlier releases have none of these three columns.
+        kinds = (
+            "coalesce(machine_verdict, verdict), coalesce(review_outcome, ''), coalesce(spot_check, false)"
+        )
+        self._add_views("cases")
+        counts = self._database.sql(
+            f"SELECT {_columns(by)} {kinds}, count(*) FROM cases GROUP BY ALL ORDER BY ALL"
+        )
+        groups: dict[tuple[str, ...], dict[tuple[str, str, bool], int]] = {}
+        for *group, verdict, outcome, is_drawn, count in counts.fetchall():
+            groups.setdefault(tuple(group), {})[verdict, outcome, is_drawn] = count
+        figures = escape_table([Tally.of(own) for own in groups.values()], claim)
+        return pd.DataFrame([*map(list, groups)], figures.index, list(by)).join(figures)
+
     def _query(self, sql: str, *tables: Table) -> pd.DataFrame:
         self._add_views(*tables)
         return self._database.sql(sql).df()
@@ -157,7 +181,11 @@ class Nights:
         return shown
 
 
-FIGURES = {"commonest-deviations": Nights.commonest_deviations, "cycle-times": Nights.cycle_times}
+FIGURES = {
+    "commonest-deviations": Nights.commonest_deviations,
+    "cycle-times": Nights.cycle_times,
+    "escapes": Nights.escapes,
+}
 """By the name of their CSV file."""
 
 

@@ -12,7 +12,8 @@ from stepmine.reviews.conflicts import overrules, repeats
 from stepmine.reviews.of_case import CaseReview
 
 _DECIDED = {"confirm": "confirmed", "dismiss": "dismissed"}
-_SHOWN = {"id", "at", "by", "kind", "video", "sha256", "start_s", "end_s", "finding", "steps", "unseen"}
+_SHOWN = {"id", "at", "by", "kind", "video", "sha256", "start_s", "end_s", "finding", "steps"}
+_FLAGS = ("spot_check", "unseen")
 
 
 def review_data(
@@ -49,6 +50,7 @@ def _reviews(case: CaseResult, review: CaseReview, steps: Sequence[Any]) -> dict
     entries = []
     for entry in (entry for entry in review.entries if entry.kind != "retract"):
         shown = entry.model_dump(mode="json", include=_SHOWN, exclude_none=True)
+        shown |= {flag: True for flag in _FLAGS if getattr(entry, flag)}
         if retraction := retractions.get(entry.id):
             entries.append(shown | {"state": "taken_back", "taken_back_by": retraction.by})
             continue

@@ -40,7 +40,7 @@ _followers: dict[str, Follower] = {}
 _saving = threading.Lock()
 
 
-def _follower(served: Served) -> Follower:
+def follower_of(served: Served) -> Follower:
     for folder, idle in list(_followers.items()):
         if time.monotonic() - idle.used_s > _IDLE_S:
             _followers.pop(folder, None)
@@ -97,13 +97,13 @@ def save(
                 if entry.id not in known
             ),
         )
-    _follower(served).publish_soon(served.project)
+    follower_of(served).publish_soon(served.project)
 
 
 @router.get("/api/reviews/{report}")
 def state(served: Report, tag: str = "", outdated: bool = False) -> JSONResponse:
     """The cases, unless the page has them by their `tag`, and how far the stored report has followed."""
-    follower = _follower(served)
+    follower = follower_of(served)
     try:
         verdicts = follower.verdicts(served.project)
     except InputError as error:

@@ -2,6 +2,7 @@
 
 import { findAll } from "../dom.js";
 import { report, stepsOf } from "../report/data.js";
+import { newId } from "./id.js";
 import { forget, keep, pending, statementsAbout } from "./pending.js";
 
 /** @import { Case, Entry, Finding, Verdict } from "../report/data.js" */
@@ -145,11 +146,10 @@ export function isOpen(item) {
 export function say(item, meaning) {
   const { parts, station, window, entries = [], entry_ids: held = [] } = item;
   const since = statementsOn(item);
-  const id = [...crypto.getRandomValues(new Uint32Array(4))].map((n) => n.toString(16).padStart(8, "0"));
   // Clocks differ, so a statement is dated after all that its author can see.
   const at = Math.max(Date.now(), ...[...entries, ...since].map((one) => Date.parse(one.at) + 1));
   keep({
-    id: id.join(""),
+    id: newId(),
     at: new Date(at).toISOString(),
     by: reviewer.name,
     case: { parts, station, window, is_cut: report.split },
