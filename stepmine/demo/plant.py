@@ -7,13 +7,24 @@ from pathlib import Path
 import pandas as pd
 import yaml
 
+import stepmine
 from stepmine.api.stages import PAGE
 from stepmine.demo import scenery
 from stepmine.demo.cases import Script
 from stepmine.demo.filming import film
-from stepmine.demo.plant_cases import AT_ITS_SECOND_STATION, NIGHTS, PASSES_BOTH, SESSIONS, STATIONS
+from stepmine.demo.plant_cases import (
+    AT_ITS_SECOND_STATION,
+    FAULTS,
+    NIGHTS,
+    PASSES_BOTH,
+    SESSIONS,
+    STATIONS,
+    TRIAL,
+    TRIAL_STATION,
+)
 from stepmine.demo.project import SETTINGS, claim_demo
 from stepmine.demo.recorder import NAME, Session
+from stepmine.demo.reviewer import review_queue
 from stepmine.nightly.deployment import Deployment
 from stepmine.nightly.tasks import run_night
 from stepmine.project.folder import create_project
@@ -42,8 +53,10 @@ def run_plant_demo(folder: Path, settings: Settings = PLANT, width: int = scener
     midnight = datetime.combine(first_day, time(), UTC)
     sessions = {name: _sessions(name, midnight) for name in STATIONS}
     create_project(folder, settings, plant_pipeline_text(), _references())
+    units = _units(sessions)
+    faults = {(unit.station, unit.serial): unit.fault for unit in units.dropna().itertuples()}
     if not (export := folder / "units/export.csv").exists():
-        write_table(_units(sessions), export)
+        write_table(units.drop(columns="fault"), export)
     plant = Deployment.open(folder)
 
     for name, station in plant.stations().items():
@@ -51,6 +64,7 @@ def run_plant_demo(folder: Path, settings: Settings = PLANT, width: int = scener
         data = station.folder / "data"
         film(STATIONS[name].training, data / "train", data / "labels.csv", width=width, resets=True)
         train_station(plant, name)
+    sheet = _run_trial(plant.station(TRIAL_STATION), width)
 
     for day in range(1, NIGHTS + 1):
         at = midnight + timedelta(days=day, hours=settings.airflow.hours[0])
@@ -59,12 +73,34 @@ def run_plant_demo(folder: Path, settings: Settings = PLANT, width: int = scener
             for session in sessions[name]:
                 session.record(station.folder / "data/videos", name, at, width)
         night = run_night(plant, at)
+        if day < NIGHTS:  # the last morning's queue is the user's
+            review_queue(night, faults)
+    logger.info("The sheet of an acceptance trial is %s.", sheet)
     logger.info(
-        "In %s, try `stepmine find SN-%04d`, `stepmine summarize --out sums` and `stepmine serve`.",
+        "In %s, try `stepmine find SN-%04d`, `stepmine summarize --out sums` and `stepmine serve`, "
+        "which plays the queue.",
         folder,
         PASSES_BOTH,
     )
     return Path(str(night.report / PAGE))
+
+
+def _run_trial(station: Deployment, width: int) -> Path:
+    folder = station.folder / "trial"
+    scripts = [Script(f"staged-{n + 1}", n % 7, steps) for n, (steps, _) in enumerate(TRIAL)]
+    film(scripts, folder / "videos", folder / "labels.csv", width=width, resets=True)
+    truth = [
+        (f"{script.name}.mp4", "deviates" if fault else "conforms", *(fault or ("", "")))
+        for script, (_, fault) in zip(scripts, TRIAL, strict=True)
+    ]
+    write_table(pd.DataFrame(truth, columns=["video", "verdict", "kind", "step"]), folder / "truth.csv")
+    run = stepmine.recognize(
+        folder / "videos", model=station.folder / "model", out=folder / "run", params=station
+    )
+    reference = station.folder / "reference.yaml"
+    return stepmine.trial(run, reference, truth=folder / "truth.csv", split=False, params=station).write(
+        folder
+    )
 
 
 def _references() -> dict[str, str]:
@@ -89,11 +125,14 @@ def _sessions(station: str, midnight: datetime) -> list[Session]:
 
 
 def _units(sessions: dict[str, list[Session]]) -> pd.DataFrame:
-    """What a manufacturing system would export. One more unit was booked at a time when nobody worked."""
+    """What a manufacturing system would export, and each unit's `fault`.
+
+    One more unit was booked at a time when nobody worked.
+    """
     rows = []
     for name, station in STATIONS.items():
         for number, (session, units) in enumerate(zip(sessions[name], station.sessions, strict=True)):
-            for (at, take), (variant, _) in zip(session.takes(), units, strict=True):
+            for (at, take), (variant, steps) in zip(session.takes(), units, strict=True):
                 rows.append(
                     (
                         at,
@@ -101,11 +140,12 @@ def _units(sessions: dict[str, list[Session]]) -> pd.DataFrame:
                         name,
                         f"WO-{101 + number}",
                         variant,
+                        FAULTS.get((variant, steps)),
                     )
                 )
     booked = sessions["laying"][-1].start - timedelta(hours=2)
-    rows.append((booked, booked + timedelta(seconds=25), "laying", "WO-105", "tea"))
-    units = pd.DataFrame(sorted(rows), columns=["start", "end", "station", "work_order", "variant"])
+    rows.append((booked, booked + timedelta(seconds=25), "laying", "WO-105", "tea", None))
+    units = pd.DataFrame(sorted(rows), columns=["start", "end", "station", "work_order", "variant", "fault"])
     units.insert(3, "serial", [f"SN-{number + 1:04}" for number in range(len(units))])
     of_the_unit = ["serial", "work_order"]
     units.loc[AT_ITS_SECOND_STATION - 1, of_the_unit] = units.loc[PASSES_BOTH - 1, of_the_unit]

@@ -7,6 +7,8 @@ from stepmine.demo.acting import WAIT
 from stepmine.demo.cases import ENTER, LEAVE, OPEN, Script
 
 Steps = tuple[str, ...]
+Fault = tuple[str, str]
+"""Its kind and its step."""
 
 
 def _fetch(thing: str) -> Steps:
@@ -26,7 +28,12 @@ def _tested(times: int, rag: Steps = _RAG) -> Steps:
 
 def _laying_reference(thing: str) -> dict[str, object]:
     steps = [ENTER, *_PLATE, {"wait": "5s+"}, *_fetch(thing), LEAVE]
-    return {"name": f"A plate, left to cool, and a {thing}", "lasts": "0s-1min", "steps": steps}
+    return {
+        "name": f"A plate, left to cool, and a {thing}",
+        "lasts": "0s-1min",
+        "steps": steps,
+        "critical": [f"Take the {thing}"],
+    }
 
 
 @dataclass(frozen=True)
@@ -54,6 +61,22 @@ PASSES_BOTH, AT_ITS_SECOND_STATION = 12, 32
 """Two bookings, counted from 1 in the order of time, that are of one unit. It deviates at the second."""
 
 _TEA, _SOUP, _DOOR = ("tea", _laid("cup")), ("soup", _laid("spoon")), ("", _tested(3))
+_TWICE, _WRONG_THING = ("", _tested(2)), ("soup", _laid("cup"))
+_HASTY_TEA, _HASTY_SOUP = ("tea", _laid("cup", wait=())), ("soup", _laid("spoon", wait=()))
+FAULTS: dict[tuple[str, Steps], Fault] = {
+    _TWICE: ("missing", OPEN),
+    _WRONG_THING: ("missing", "Take the spoon"),
+    _HASTY_TEA: ("too_soon", "Take the cup"),
+    _HASTY_SOUP: ("too_soon", "Take the spoon"),
+}
+TRIAL_STATION = "doors"
+TRIAL: tuple[tuple[Steps, Fault | None], ...] = (
+    *[(_tested(3), None)] * 3,
+    (_tested(2), ("missing", OPEN)),
+    (_tested(4), ("repeated", OPEN)),
+    (_tested(3, ()), ("missing", "Take the rag")),
+)
+"""The cycles that are staged for that station's acceptance trial."""
 STATIONS = {
     "laying": Station(
         _laying_reference("cup"),
@@ -68,9 +91,9 @@ STATIONS = {
         (
             (_TEA, _SOUP, _TEA),
             (_SOUP, _TEA, _SOUP, _TEA),
-            (_TEA, ("soup", _laid("spoon", wait=())), _SOUP),
+            (_TEA, _HASTY_SOUP, _SOUP),
             (_TEA, _TEA, _SOUP, _SOUP),
-            (("soup", _laid("cup")), _TEA, ("tea", _laid("cup", wait=()))),  # the wrong variant; no wait
+            (_WRONG_THING, _TEA, _HASTY_TEA),
         ),
     ),
     "doors": Station(
@@ -82,10 +105,10 @@ STATIONS = {
         (*[_tested(3)] * 16, _tested(2), _tested(4), _tested(1), _tested(3, ())),
         (
             (_DOOR, _DOOR, _DOOR),
-            (_DOOR, ("", _tested(2)), _DOOR, _DOOR),
+            (_DOOR, _TWICE, _DOOR, _DOOR),
             (_DOOR, _DOOR, _DOOR),
-            (_DOOR, _DOOR, _DOOR, _DOOR),
-            (_DOOR, ("", _tested(2)), _DOOR),
+            (_DOOR, _DOOR, _DOOR, _TWICE),
+            (_TWICE, _TWICE, _TWICE),  # with the one before, a recurring alarm
         ),
     ),
 }

@@ -1,6 +1,8 @@
+import json
 from datetime import UTC, datetime, timedelta
 
 import av
+import pandas as pd
 import pytest
 
 import stepmine
@@ -32,6 +34,14 @@ def test_the_plant_demo_shows_what_it_was_drawn_to_show(tmp_path):
         ["laying", "conforms"],
     ]
     found = nights.deviations.query("verdict == 'deviates'")
-    assert found["serial"].nunique() == 5
-    assert found.query("station == 'doors'")["detail"].tolist() == ["2 of 3"] * 2
+    assert found["serial"].nunique() == 8
+    assert found.query("station == 'doors'")["detail"].tolist() == ["2 of 3"] * 5
     assert found.query("kind == 'too_soon'")["serial"].nunique() == 2
+
+    queue = pd.read_csv(page.with_name("queue.csv"))
+    assert set(queue["station"]) == {"laying", "doors"} and queue.loc[0, "critical"]
+    assert queue["recurring"].max() == 4 and "Recurring at doors" in page.read_text()
+    (escapes,) = nights.escapes().itertuples()
+    assert escapes.alarms_confirmed == 2 and escapes.spot_checks >= 4
+    trial = json.loads((tmp_path / "plant/stations/doors/trial/trial.json").read_bytes())
+    assert [(trial[name]["count"], trial[name]["of"]) for name in ("misses", "false_alarms")] == [(0, 3)] * 2
