@@ -22,7 +22,7 @@ from playwright.sync_api import Locator, Page, sync_playwright
 
 from benchmarks.commands import stepmine
 from benchmarks.report import BROWSER_FLAGS
-from stepmine.demo.plant_cases import PASSES_BOTH
+from stepmine.demo.plant_cases import PASSES_BOTH, TRIAL_STATION
 
 PICTURES = Path(__file__).parents[1] / "docs/pictures"
 WIDTH, HEIGHT = 1040, 2000
@@ -115,6 +115,25 @@ def nights(page: Page, app: str) -> None:
     save_between("plant", page.locator(".eyebrow"), page.locator(".card.station").last)
     page.goto(f"{app}/months?find=SN-{PASSES_BOTH:04}")
     save_between("find", None, page.locator("#found"))
+    save_between("escapes", page.locator("#escapes"), page.locator("#escapes"))
+
+
+def queue(page: Page, app: str) -> None:
+    """Goes on until a recurring alarm can be settled, and then takes its decisions back."""
+    page.set_viewport_size({"width": WIDTH, "height": 700})
+    page.goto(f"{app}/queue")
+    decisions = 0
+    while page.locator("#about h2").inner_text() and not page.locator("#offers button").count():
+        with page.expect_response("**/api/queue/*"):
+            page.keyboard.press("c")
+        decisions += 1
+    page.wait_for_timeout(3000)
+    save_between("queue", None, page.locator(".keys"))
+    for _ in range(decisions):
+        with page.expect_response("**/api/queue/*"):
+            page.keyboard.press("u")
+        page.wait_for_timeout(1000)
+    page.set_viewport_size({"width": WIDTH, "height": HEIGHT})
 
 
 def main(demo: Path, plant: Path) -> None:
@@ -128,9 +147,11 @@ def main(demo: Path, plant: Path) -> None:
         begin_station(demo, station := Path(scratch, "line-1"))
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=BROWSER_FLAGS)
         page = browser.new_page(viewport={"width": WIDTH, "height": HEIGHT})
-        for project, visit in ((station, setting_up), (demo, reviewing), (plant, nights)):
+        for project, visit in ((station, setting_up), (demo, reviewing), (plant, nights), (plant, queue)):
             with served(project, page) as app:
                 visit(page, app)
+        page.goto((plant / f"stations/{TRIAL_STATION}/trial/trial.html").as_uri())
+        save_between("trial", None, page.locator("#signatures"))
 
 
 if __name__ == "__main__":
