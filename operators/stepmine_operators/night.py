@@ -123,10 +123,11 @@ class NotifyOperator(BaseOperator):
     """Calls the notifier of the settings if the night deserves it, and is skipped otherwise."""
 
     def execute(self, context: Context) -> None:
-        settings = current_deployment().settings.airflow.notify
+        airflow = current_deployment().settings.airflow
+        settings = airflow.notify
         night, start = _night_of(context)
         row = night_row(night, start.at.tzinfo or UTC)
-        if settings is None or row is None or (alert := alert_for(row, settings)) is None:
+        if settings is None or row is None or (alert := alert_for(row, settings, len(airflow.hours))) is None:
             raise AirflowSkipException("There is nothing to tell.")
         notifier = import_string(settings.notifier)(**settings.arguments)
         page = "" if row.failure else f"{night.name}/report.html"

@@ -3,6 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -45,7 +46,7 @@ class Trial:
 
     def write(self, out: PathLike) -> Path:
         """Write `trial.json` and the sheet `trial.html` into the folder `out`, and give the sheet's path."""
-        sheet = render("trial.html", trial=self._result, notice=self._notice, verdicts=VERDICTS)
+        sheet = render("trial.html", trial=self._result, notice=self._notice, verdicts=VERDICTS, path=Path)
         claim_folder(folder := Path(out), (), "a trial's result", is_ours=True)
         for name, text in (("trial.json", self._result.model_dump_json(indent=2)), ("trial.html", sheet)):
             with own_file(folder / name) as draft:
@@ -77,6 +78,8 @@ def trial(
     `truth` is a table of `video` and `verdict`, and perhaps `kind` and `step`. No review counts.
     """
     job = job_for(run, reference, split, params=params, units=units, variants=variants)
+    if not job.references.variants:  # a trial needs units only to tell which reference a cycle follows
+        job = replace(job, units=None)
     chain, net, table = Chain(job), job.references.any, Path(truth)
     opened = chain.source().run
     steps = (*(opened.manifest.model.steps if opened else ()), *net.allow_anywhere, *net.steps)

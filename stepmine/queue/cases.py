@@ -32,8 +32,9 @@ class QueueCases(Record):
     @cached_property
     def queue(self) -> Queue:
         """For a plant's station, all that the plant's queue might take of its flagged cases."""
-        flagged = [replace(case, whole_s=None) for case in self.cases if case.findings]
-        return plan_queue(flagged if self.is_shared else self.cases, self.minutes)
+        if self.is_shared:
+            return plan_queue([replace(c, whole_s=None) for c in self.cases if c.findings], self.minutes)
+        return plan_queue(self.cases, self.minutes)
 
     @property
     def settled_before(self) -> set[str]:

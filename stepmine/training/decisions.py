@@ -15,10 +15,14 @@ Decisions = dict[tuple[str, str], list[Entry]]
 
 
 def read_decisions(places: Iterable[Path | Location]) -> Decisions:
-    """The latest decision on each finding. The video that was reviewed last comes first."""
+    """The latest decision on each finding. The video that was reviewed last comes first.
+
+    Work is learnt as good only on the word of someone who watched it.
+    """
     decisions: Decisions = defaultdict(list)
     for entry in reversed(in_force(e for place in places for e in read_entries(locate(place)).entries)):
-        if entry.is_decision and entry.start_s is not None:
+        is_vouched_for = entry.kind == "confirm" or (entry.kind == "dismiss" and not entry.unseen)
+        if is_vouched_for and entry.start_s is not None:
             later = decisions[entry.sha256, entry.station or ""]
             if not any(_is_about_the_same(entry, other) for other in later):
                 later.append(entry)

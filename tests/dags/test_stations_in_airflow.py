@@ -2,10 +2,11 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 
-from benchmarks.dag_runs import DagRun
+from benchmarks.dag_runs import DagRun, until
 from stepmine.nightly.deployment import Deployment
 from stepmine.nightly.local_airflow import local_airflow
 from tests.dags.servers import prepare_nights, scheduled_nights
@@ -20,15 +21,24 @@ def project(kitchen, kitchen_model, tmp_path_factory):
     folder = shutil.copytree(kitchen, tmp_path_factory.mktemp("plant") / "project")
     shutil.copytree(kitchen_model, folder / "model")
     add_stations(folder, "laying", "packing")
+    with (folder / "stations/laying/reference.yaml").open("a") as reference:
+        reference.write("\ncritical: [Take the plate]\n")
     configure(folder, **SPLIT)
     prepare_nights(folder, retries=1, retry_delay_s=0)
     return folder
 
 
 @pytest.fixture(scope="module")
-def airflow(project):
-    with local_airflow(Deployment.open(project), port=0) as server:
-        yield server
+def airflow(project, tmp_path_factory):
+    """Its folder of DAGs is a user's own, with copies of stepmine's DAGs and of the example."""
+    dags, root = tmp_path_factory.mktemp("dags"), Path(__file__).parents[2]
+    for file in (*root.glob("dags/stepmine_dags/[!_]*.py"), root / "examples/hold_units.py"):
+        shutil.copy(file, dags)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("stepmine.nightly.local_airflow.files", lambda package: dags)
+        with local_airflow(Deployment.open(project), port=0) as server:
+            until(lambda: "hold_units" in str(server.call("/dags")), 300)
+            yield server
 
 
 def states(night):
@@ -57,6 +67,10 @@ def test_files_cut_across_two_nights_give_the_uncut_verdicts_whatever_another_st
     run, second = next(nights)
     assert run.wait() == "success"
     assert states(second)["packing"] == "silent"
+    assert 'laying has an alarm on a critical step: "Take the plate"' in (project / "alerts.txt").read_text()
+    held = project / f"holds/{second.name}.csv"
+    (unit,) = until(lambda: held.exists() and held.read_text().splitlines()[1:], 300)
+    assert verdicts(second.report)[unit.split(",")[0]] == "deviates"
 
     stepmine("recognize", whole, "--model", "model", "--out", "uncut-run", cwd=project)
     stepmine("check", "uncut-run", "--reference", "reference.yaml", "--out", "uncut-report", cwd=project)

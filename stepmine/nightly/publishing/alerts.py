@@ -8,9 +8,9 @@ from stepmine_eventlog.names import listed
 _COUNTED = {"deviates": "deviating", "unsure": "in doubt", "unchecked": "not checked"}
 
 
-def alert_for(row: NightRow, settings: NotifySettings) -> str | None:
+def alert_for(row: NightRow, settings: NotifySettings, runs_a_day: int = 1) -> str | None:
     """The text to send, or None. A manual run sends nothing: someone is watching it."""
-    night = f"The night of {row.at:%Y-%m-%d}"
+    night = f"The night of {row.at:%Y-%m-%d}" if runs_a_day == 1 else f"The run of {row.at:%Y-%m-%d %H:%M}"
     troubles = [
         f"{name or night} {said}"
         for name, own in (row.stations or {"": row}).items()

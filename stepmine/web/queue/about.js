@@ -17,11 +17,12 @@ export function question({ item, finding }) {
     !finding && element("span.pill", {}, "Spot check"),
     group && element("span.pill", {}, `Recurring, in ${group.cases.length.toLocaleString("en")} cases`),
   ];
+  const detail = finding?.detail && element("small", {}, ` (${finding.detail})`);
   const href = `${root}/${item.folder}/report.html#${new URLSearchParams({ case: item.id })}`;
   return [
     element("p.pills", {}, marks),
-    element("h2", {}, finding?.words ?? "Was the whole procedure followed?"),
-    element("p.note", {}, finding ? finding.detail : "This case was drawn at random. Watch it to its end."),
+    element("h2", {}, finding?.words ?? "Was the whole procedure followed?", detail),
+    !finding && element("p.note", {}, "This case was drawn at random. Watch it to its end."),
     element(
       "p",
       { id: "which" },

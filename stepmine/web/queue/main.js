@@ -198,11 +198,14 @@ const KEYS = {
   k: openPrevious,
   u: takeBack,
   " ": () => screen.toggle(),
+  arrowleft: () => screen.rewind(),
 };
 
 document.addEventListener("keydown", (event) => {
   const [key, target] = [event.key.toLowerCase(), targetOf(event)];
-  const isTaken = target.closest("form, #author") || (key === " " && target.closest("button, select, video"));
+  const isTaken =
+    target.closest("form, #author") ||
+    (!/^[a-z]$/.test(key) && target.closest("button, input, select, video"));
   if (isTaken || isBusy || event.repeat || event.ctrlKey || event.metaKey || event.altKey || !KEYS[key])
     return;
   event.preventDefault();

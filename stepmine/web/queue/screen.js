@@ -9,6 +9,7 @@ import { queue, report } from "./playlist.js";
 /** @import { Look } from "./playlist.js" */
 
 const MARGIN_S = 4;
+const REWIND_S = 3;
 
 /** Sends "time" as it plays. */
 export class Screen extends EventTarget {
@@ -40,6 +41,12 @@ export class Screen extends EventTarget {
     const shown = this.#playing;
     if (playing ?? (shown instanceof Player ? !shown.playing : shown?.paused)) shown?.play();
     else shown?.pause();
+  }
+
+  rewind() {
+    const shown = this.#playing;
+    if (shown instanceof Player) shown.move(shown.time - REWIND_S);
+    else if (shown) shown.currentTime -= REWIND_S;
   }
 
   /** @type {(look: Look, clip: Clip) => void} */

@@ -56,3 +56,5 @@ def test_a_digest_is_sent_on_a_good_night_too():
         "The night of 2027-03-01: 3,600 cases, with 18 deviating, 12 in doubt. "
         "The queue has 37 cases, in 7 min."
     )
+    of_a_shift = alert_for(row, NotifySettings(notifier="a.B", digest=True), runs_a_day=3)
+    assert of_a_shift.startswith("The run of 2027-03-01 00:00: 3,600 cases")

@@ -85,7 +85,7 @@ def test_a_supervisor_works_through_the_queue_of_two_stations(plant, serving, vi
             page.get_by_role("combobox", name="Step").select_option("d")
             page.get_by_label("What went wrong").select_option("too quick")
             page.get_by_role("button", name="Report").click()
-            expect(page.locator("#about h2")).to_have_text("d was done too quickly")
+            expect(page.locator("#about h2")).to_contain_text("d was done too quickly")
             decided("c", done)
         else:
             page.get_by_label("Time").press("End")
