@@ -37,7 +37,7 @@ class CatchResult(NamedTuple):
 
     caught: bool
     margin: float
-    """Of the whole case."""
+    """Of the evidence near it. That of the whole case would hold the slips of a worker who is new."""
 
 
 class Catcher:
@@ -96,7 +96,7 @@ class Catcher:
                 caught = lost <= _counts(before) - _counts(np.array(reading, int).reshape(-1, 3))
         except LimitError:
             return None
-        return CatchResult(caught, float(margins.max()))
+        return CatchResult(caught, self._margin_near(margins, after, stretch, None))
 
     def _weigh(
         self, frames: Frames, labels: np.ndarray, own: set[Succession], barred: set[Succession] | None = None

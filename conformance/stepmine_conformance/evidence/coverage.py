@@ -9,7 +9,7 @@ from stepmine_conformance.automaton import automaton_if_small
 from stepmine_conformance.net import Net
 
 MOSTLY = 0.5
-_PASSED_SHARE = 0.1
+_PASSED_SHARE = 1 / 8
 WEAK_MARGIN = -1.0
 """However well faults show, a case with more evidence than this needs a look."""
 _UNTRIED_MARGIN = -2.5
