@@ -100,8 +100,9 @@ stages:
     outs:
       - report/stages/compare.json: {cache: false}
 
+  # The history is no dependency: a night that is judged again keeps the thresholds that it first had.
   judge:
-    cmd: stepmine stage judge run ${procedure} --out report --params params.yaml
+    cmd: stepmine stage judge run ${procedure} --out report --params params.yaml --history history
     deps:
       - report/stages/log.json
       - run
@@ -109,6 +110,7 @@ stages:
       - conformance
       - stepmine/checking
       - stepmine/verdicts
+      - stepmine/history
     params: [check]
     outs:
       - report/stages/judge.json: {cache: false}

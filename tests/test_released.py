@@ -20,8 +20,9 @@ from typer.testing import CliRunner
 
 import stepmine
 from stepmine.cli import app
-from stepmine.report.summary.history import read_history
+from stepmine.history.nights import History
 from stepmine.settings import load_settings
+from stepmine.storage.places import locate
 from tests.served import Server
 
 RELEASES = ["0.1.0", "0.2.0"]
@@ -150,9 +151,9 @@ def test_a_run_and_its_reviews_give_the_same_verdicts_and_join_their_history(pla
         columns = ["machine_verdict", "corrected"]
         assert new[columns].to_dict() == old[columns].to_dict()
 
-    (before,) = read_history(plant / "history")
+    (before,) = History(locate(plant / "history")).nights()
     result.write(plant / "report", history=plant / "history", night=before.name)
-    (after,) = read_history(plant / "history")
+    (after,) = History(locate(plant / "history")).nights()
     assert (after.name, after.verdicts) == (before.name, before.verdicts)
 
 
@@ -201,7 +202,10 @@ def test_the_nights_of_one_station_go_on(plant, following):
         assert written(plant / "nights/reports" / name) == before
 
     assert written(run_night(plant, following)) == {"good-1": ["conforms"]}
-    assert [night.name for night in read_history(plant / "nights/history")] == [*earlier, following]
+    assert [night.name for night in History(locate(plant / "nights/history")).nights()] == [
+        *earlier,
+        following,
+    ]
 
 
 @since_0_2

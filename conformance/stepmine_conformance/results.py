@@ -16,12 +16,14 @@ Kind = Literal[
     "too_short",
     "too_long",
 ]
+TIME_KINDS: frozenset[Kind] = frozenset({"too_soon", "too_late", "too_short", "too_long"})
 DoubtCause = Literal[
     "weak_evidence",
     "few_videos",  # too few good cases calibrate an alarm
     "low_confidence",  # the recogniser is much less sure of this video than of the labelled ones
     "faint_skips",  # the faults that were planted in training often looked no worse
     "beside_alarm",  # it is a weaker part of the reading that raised an alarm
+    "dismissed_before",  # it would be an alarm, but reviewers dismissed footage like it
     "timing_error",  # a time rule is broken by less than the recogniser's error
     "untimed",  # a time rule's step was not recognised
     "lossy_seam",  # the recorder lost a few seconds there
@@ -88,7 +90,6 @@ class Doubt:
 class OrderEvidence:
     """What a video's frame probabilities show about the order of its steps."""
 
-    p_deviates: float
     alarms: tuple[Deviation, ...] = ()
     """The deviations whose evidence is strong enough for the false-alarm budget."""
     doubts: tuple[Doubt, ...] = ()
@@ -113,5 +114,5 @@ class GedNar:
 
 def in_words(deviations: Sequence[Deviation]) -> str:
     """The most confident deviation, and how many others there are, as a sentence."""
-    strongest = max(deviations, key=lambda deviation: deviation.confidence)
+    strongest = max(deviations, key=lambda deviation: (deviation.confidence, deviation.strength or 0))
     return f"{strongest}, and {len(deviations) - 1} more." if deviations[1:] else f"{strongest}."

@@ -32,7 +32,7 @@ class CheckSettings(Section):
 
     review_minutes: float = Field(15, ge=0, le=1440)
     """How long the clips of the review queue play. A plant's stations share this time."""
-    false_alarm_budget: float | None = Field(0.05, gt=0, le=0.5)
+    false_alarm_budget: float | None = Field(None, gt=0, le=0.5)
     """The share of good cases that may be called `deviates`. Unset, it falls from 5% to 0.5% by itself."""
     split: bool = False
     """Whether each recording holds many cases, to be cut apart."""

@@ -1,5 +1,6 @@
 """The public calls that check a log and compare models."""
 
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,7 @@ class Result:
 
     def __init__(self, job: Job) -> None:
         self._chain = Chain(job)
+        self._history = job.history if isinstance(job.history, Path) else None
         self._findings = self._chain.findings()
 
     @cached_property
@@ -63,9 +65,17 @@ class Result:
     def write(self, out: PathLike, *, history: PathLike | None = None, night: str | None = None) -> Path:
         """Write the report and its tables into the folder `out`, and give the page's path.
 
-        With a `history` folder the report shows the earlier nights, and this one is added as `night`.
+        The night is added to the `history` that `check` was given. With another one, or another `night`,
+        the cases are first judged against that, and this result changes with them.
         """
-        return self._chain.write(Destination(Path(out), None if history is None else Path(history), night))
+        job = self._chain.job
+        folder, night = Path(history) if history else self._history, night or job.night
+        if folder and (folder, night) != (job.history, job.night):
+            self._chain = self._chain.against(folder, night)
+            self._findings = self._chain.findings()
+            for name in ("cases", "deviations", "queue", "summary"):
+                vars(self).pop(name, None)
+        return self._chain.write(Destination(Path(out), folder, night))
 
     def __str__(self) -> str:
         summary = self.summary
@@ -93,6 +103,8 @@ def check(
     baseline_log: PathLike | None = None,
     units: PathLike | None = None,
     variants: PathLike | None = None,
+    history: PathLike | None = None,
+    night: str | None = None,
     params: Params = None,
 ) -> Result:
     """Check each case against the reference, which is a YAML, PNML or BPMN file.
@@ -100,9 +112,11 @@ def check(
     `source` is a run or its folder, a log's path, or a DataFrame with stepmine's columns or pm4py's.
     `split` cuts each recording into cases, and `corrections` override the recogniser. A `baseline_log` is
     scored in place of the noisy logs. `units` is a manufacturing system's export, and `variants` a folder
-    with a reference for each variant. Bad input raises `InputError`; a deviation is a result.
+    with a reference for each variant. The nights before `night` in the folder `history` set the thresholds.
+    Bad input raises `InputError`; a deviation is a result.
     """
-    return Result(job_for(source, reference, split, corrections, baseline_log, params, units, variants))
+    job = job_for(source, reference, split, corrections, baseline_log, params, units, variants)
+    return Result(replace(job, history=None if history is None else Path(history), night=night))
 
 
 def job_for(

@@ -1,7 +1,7 @@
 """The one chain of a check's stages. Python, the command line, DVC and Airflow all come through here."""
 
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
 from typing import TypeVar
@@ -102,6 +102,13 @@ class Chain:
         chain._done[Compared] = _Done(self.result(Compared))
         chain.result(Judged)
         chain.before_reviews = None
+        return chain
+
+    def against(self, history: Path, night: str | None) -> "Chain":
+        """The same check with another history, so that only the verdicts are worked out anew."""
+        chain = Chain(replace(self.job, history=history, night=night))
+        chain.source = self.source
+        chain._done = {kind: done for kind, done in self._done.items() if kind is not Judged}
         return chain
 
     def write(self, to: Destination, kept_clips: Collection[str] | None = None) -> Path:

@@ -22,6 +22,7 @@ class EarlierResults:
         self._gathered = gathered
         self._judged = judged = judged or Judged(cases=[], alignments=[], notes=[])
         self.catch_rates = judged.catch_rates
+        self.standing = judged.standing if gathered else None
         self.notes = [note for note in judged.notes if gathered and note not in gathered.notes]
         """The notes that judging added."""
         self._assessments = {

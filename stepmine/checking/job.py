@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from stepmine.checking.references import References
+from stepmine.findings.norms import Basis
 from stepmine.recordings.open_end import OpenEnd
 from stepmine.settings import Settings
 from stepmine.storage.places import Location, locate
@@ -50,6 +51,12 @@ class Job:
     """When a check that runs each day was due."""
     resumed: Sequence[OpenEnd] = ()
     """Where the check before left off. The run holds those videos again."""
+    history: Path | Location | None = None
+    """The earlier nights, whose cases set the thresholds."""
+    night: str | None = None
+    """This night's name there. Without one, it is found as for the report."""
+    basis: Basis | None = None
+    """What the night was first judged against, if it is judged again."""
 
     @cached_property
     def references(self) -> References:

@@ -9,6 +9,7 @@ import pandas as pd
 from tqdm import tqdm
 
 from stepmine.checking.assessors.coverage import assess_coverage
+from stepmine.checking.assessors.likelihood import after_reviews
 from stepmine.checking.assessors.order import OrderAssessor
 from stepmine.checking.assessors.timing import assess_timing, doubted_at_seams
 from stepmine.checking.incremental import EarlierResults
@@ -18,10 +19,17 @@ from stepmine.checking.reviewed import RecognisedSteps
 from stepmine.checking.source import Source
 from stepmine.checking.steps import AlignedSteps
 from stepmine.findings.cases import Case, CaseResult
+from stepmine.findings.norms import Standing
 from stepmine.findings.verdict_words import verdict_words
+from stepmine.history.drift import readings_of
+from stepmine.history.lessons import Lessons
+from stepmine.history.nights import History
+from stepmine.history.norms import order_of
+from stepmine.history.shared import shared_deviations
 from stepmine.recordings.joined import JoinedRun
 from stepmine.recordings.problems import Problem
 from stepmine.reviews.overlay import Span
+from stepmine.storage.places import locate
 from stepmine.verdicts.assessment import Assessment
 from stepmine.verdicts.decision import decide
 from stepmine.verdicts.review import Review
@@ -55,13 +63,17 @@ def judge(
     by_variant = defaultdict(list)
     for case in changed:
         by_variant[case.variant].append(case)
-    judges = {name: _Judge(job, gathered, log, own, source, earlier) for name, own in by_variant.items()}
+    lessons = _lessons(job, gathered, earlier)
+    judges = {
+        name: _Judge(job, gathered, log, own, source, earlier, lessons) for name, own in by_variant.items()
+    }
     for case in tqdm(changed, "Judging", unit="case", delay=2, disable=None):
         results[case.case_id] = judges[case.variant].result(case, numbers)
     cases = sorted((results[case.case_id] for case in gathered.cases), key=_urgency)
 
     orders = [one.order for one in judges.values() if one.order]
     notes = [*gathered.notes, *earlier.notes, *(note for order in orders for note in order.notes)]
+    notes += lessons.notes if lessons else []
     if count := sum(case.alignment is None and not case.problems for case in cases):
         notes.append(
             f"{count:,} of the cases could not be aligned: the reference allows too many orders of steps."
@@ -74,7 +86,47 @@ def judge(
         alignments=[list(moves) for moves in numbers],
         notes=list(dict.fromkeys([*job.notes, *notes])),
         catch_rates=earlier.catch_rates | {s: rate for one in orders for s, rate in one.catch_rates.items()},
+        standing=_standing(job, gathered, cases, orders, lessons, earlier) if lessons else Standing(),
     )
+
+
+def _lessons(job: Job, gathered: Gathered, earlier: EarlierResults) -> Lessons | None:
+    if gathered.manifest is None:
+        return None
+    history, reviews = (locate(place) if place else None for place in (job.history, job.corrections))
+    recorded = earlier.standing.basis if earlier.standing else job.basis
+    return Lessons(
+        gathered.manifest, gathered.cases, History(history) if history else None, job.night, recorded, reviews
+    )
+
+
+def _standing(
+    job: Job,
+    gathered: Gathered,
+    cases: list[CaseResult],
+    orders: list[OrderAssessor],
+    lessons: Lessons,
+    earlier: EarlierResults,
+) -> Standing:
+    """A review changes no reading, and so no drift."""
+    used = [norm for order in orders for norm in order.norms.values()]
+    norms = {
+        (n.station, n.variant): n
+        for n in (*(earlier.standing.basis.norms if earlier.standing else ()), *used)
+    }
+    basis, shared = (
+        lessons.basis.model_copy(update={"norms": tuple(norms.values())}),
+        tuple(shared_deviations(cases)),
+    )
+    if earlier.standing:
+        return earlier.standing.model_copy(update={"basis": basis, "shared": shared})
+    assert gathered.manifest
+    order = order_of(job.references.any)
+    readings = readings_of(cases, gathered.log().events, gathered.manifest.recordings, order)
+    # A shared deviation raises the scores, and has been named already.
+    explained = {(one.station, "scores") for one in shared}
+    drift = (one for one in lessons.drift(readings) if (one.station, one.signal) not in explained)
+    return Standing(basis=basis, shared=shared, readings=tuple(readings), drift=tuple(drift))
 
 
 def _urgency(case: CaseResult) -> tuple[int, float]:
@@ -92,15 +144,17 @@ class _Judge:
         cases: list[Case],
         source: Callable[[], Source],
         earlier: EarlierResults,
+        lessons: Lessons | None,
     ) -> None:
         self._job, self._manifest, self._source, self._earlier = job, gathered.manifest, source, earlier
         variant = cases[0].variant
         self._net = job.references.variants[variant] if variant else job.references.any
         self._steps = AlignedSteps(log, cases, self._net)
         self.order: OrderAssessor | None = None
-        if gathered.manifest and (run := source().run):
+        self._lessons = lessons
+        if gathered.manifest and lessons and (run := source().run):
             joined = JoinedRun(run.folder, gathered.manifest, run)
-            self.order = OrderAssessor(joined, gathered, self._net, job.settings.check)
+            self.order = OrderAssessor(joined, gathered, self._net, job.settings.check, lessons)
 
     def result(self, case: Case, numbers: _Numbers) -> CaseResult:
         """The case with its verdict. Its alignment is added to `numbers`."""
@@ -136,11 +190,13 @@ class _Judge:
         steps = (
             self._aligned(case, review.recognised) if review and review.said.changes_steps else self._steps
         )
-        if self.order is None:
+        if self.order is None or self._lessons is None:
             return Assessment(tuple(steps.deviations(case))) + self._coverage(case, steps)
         found = self.order.assess(case, steps)
         if steps.time_rules and found.was_weighed:
             found += assess_timing(case, steps, self.order.timing_errors, found)
+        if found.was_weighed:
+            found = after_reviews(found, self._lessons.basis, self.order.norms[case.station])
         return doubted_at_seams(found, case, steps) + self._coverage(case, steps)
 
     def _coverage(self, case: Case, steps: AlignedSteps) -> Assessment:

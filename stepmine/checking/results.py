@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict
 from stepmine.checking.steps import as_aligned
 from stepmine.checking.upgrades import from_format_1, from_format_2
 from stepmine.findings.cases import Case, CaseResult, Comparison, Findings, Graph, Provenance
+from stepmine.findings.norms import Standing
 from stepmine.recordings.manifest import Manifest
 from stepmine.recordings.open_end import OpenEnd
 from stepmine.storage.places import locate
@@ -179,6 +180,7 @@ class Judged(StageResult):
     alignments: list[list[Move]]
     notes: list[str]
     catch_rates: dict[str, float] = {}
+    standing: Standing = Standing()
 
 
 def findings_of(gathered: Gathered, compared: Compared, judged: Judged, night: str | None = None) -> Findings:
@@ -195,6 +197,7 @@ def findings_of(gathered: Gathered, compared: Compared, judged: Judged, night: s
         variants=compared.variants,
         unmatched_units=gathered.unmatched_units,
         catch_rates=judged.catch_rates,
+        standing=judged.standing,
     )
 
 

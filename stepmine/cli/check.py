@@ -1,7 +1,7 @@
 """Commands that check a log against the reference."""
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Literal
@@ -32,7 +32,9 @@ Units = Annotated[
 Variants = Annotated[
     Path | None, typer.Option(metavar="DIR", help="A reference for each variant, named after it.")
 ]
-History = Annotated[Path | None, typer.Option(metavar="DIR", help="The folder of earlier nights' figures.")]
+History = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="The earlier nights, which set thresholds and trends.")
+]
 Night = Annotated[str | None, typer.Option(metavar="NAME", help="This night's name.  [default: today]")]
 
 
@@ -64,9 +66,11 @@ def check(
             baseline_log=baseline_log,
             units=units,
             variants=variants,
+            history=history,
+            night=night,
             params=params,
         )
-    page = result.write(out, history=history, night=night)
+    page = result.write(out)
     print(result, page, sep="\n")
 
 
@@ -93,7 +97,7 @@ def stage(
     job = job_for(source, reference, split or None, corrections, baseline_log, params, units, variants)
     if name == "validate":
         require_tracked(job)
-    run_stage(name, job, Destination(out, history, night))
+    run_stage(name, replace(job, history=history, night=night), Destination(out, history, night))
     if name == "report":
         print(out / "report.html")
 

@@ -33,8 +33,10 @@ def run_demo(folder: Path, engine: Literal["fast", "paper"] | None = None) -> Pa
     logger.info("    %.0f%% of the labelled time is right. %s", scores.accuracy, SETTINGS.report.notice)
 
     logger.info("4/4 Checking them against reference.yaml")
-    result = stepmine.check(run, folder / "reference.yaml", corrections=corrections, params=params)
+    result = stepmine.check(
+        run, folder / "reference.yaml", corrections=corrections, history=folder / "history", params=params
+    )
     for case in result.cases.sort_values("case_id").itertuples():
         reason = "" if case.verdict == "conforms" else f": {case.reason}"
         logger.info("    %s %s%s", case.case_id, case.verdict, reason)
-    return result.write(folder / "report", history=folder / "history").resolve()
+    return result.write(folder / "report").resolve()

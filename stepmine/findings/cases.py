@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
+from stepmine.findings.norms import Standing
 from stepmine.recordings.manifest import Manifest
 from stepmine.recordings.problems import Problem, ProblemKind
 from stepmine.reviews.of_case import CaseReview
@@ -193,6 +194,7 @@ class Findings:
     """The units that no case matches; None without an export."""
     catch_rates: dict[str, float] = field(default_factory=dict)
     """For each step, the share of the skips that were planted in training and caught."""
+    standing: Standing = field(default_factory=Standing)
 
     def critical_steps(self, case: CaseResult) -> list[str]:
         """Those of the reference that the case was checked against."""

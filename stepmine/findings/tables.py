@@ -10,6 +10,8 @@ from typing import Any, get_args
 import pandas as pd
 
 from stepmine.findings.cases import CaseResult, Findings
+from stepmine.findings.norm_words import drift_words, shared_words
+from stepmine.findings.norms import JUDGED_AGAINST
 from stepmine_conformance.results import Verdict
 from stepmine_eventlog.errors import InputError
 from stepmine_eventlog.files.atomic import whole_file
@@ -68,7 +70,7 @@ def read_written(path: Path) -> pd.DataFrame:
 
 def summarise(findings: Findings) -> dict[str, Any]:
     """The content of `summary.json`."""
-    verdicts = [case.verdict for case in findings.cases]
+    verdicts, standing = [case.verdict for case in findings.cases], findings.standing
     checked = [case for case in findings.cases if case.verdict != "unchecked"]
     return {
         "format": 1,
@@ -84,6 +86,16 @@ def summarise(findings: Findings) -> dict[str, Any]:
             mode="json", include={side: {"nodes", "edges"} for side in ("only_reference", "only_discovered")}
         ),
         "notes": findings.notes,
+        "shared": [{**one.model_dump(), "words": shared_words(one)} for one in standing.shared],
+        "drift": [
+            {
+                "station": own[0].station,
+                "signals": [one.model_dump(exclude={"station"}) for one in own],
+                "words": drift_words(own),
+            }
+            for own in standing.drift_by_station
+        ],
+        JUDGED_AGAINST: standing.basis.model_dump(mode="json") if findings.manifest else None,
         "produced_by": findings.provenance.model_dump(mode="json"),
     }
 
@@ -96,6 +108,11 @@ def _critical_alarms(findings: Findings) -> Counter[str]:
         for step in findings.critical_steps(case)
         if any(deviation.activity == step for deviation in case.deviations)
     )
+
+
+def news_in(summary: Mapping[str, Any]) -> list[str]:
+    """The sentences about shared deviations and drift in a `summary.json` of any release."""
+    return [one["words"] for key in ("shared", "drift") for one in summary.get(key, ())]
 
 
 def write_summary(findings: Findings, path: Path) -> None:

@@ -10,6 +10,7 @@ _BEFORE_A_DOUBT: dict[DoubtCause, str] = {
 }
 _AFTER_A_DOUBT: dict[DoubtCause, str] = {
     "few_videos": "The model was trained on too few cases to back an alarm.",
+    "dismissed_before": "Reviewers dismissed footage like this before.",
     "lossy_seam": "The recorder lost a few seconds there.",
 }
 

@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from stepmine.checking.results import Gathered
 from stepmine.forgetting.tidy import storages_among
+from stepmine.history.nights import History
 from stepmine.nightly.deployment import Deployment
 from stepmine.nightly.retention import NightFiles, stored_runs
 from stepmine.privacy.erasure import case_times, parts_shown
@@ -19,7 +20,6 @@ from stepmine.recordings.manifest import Manifest, Recordings
 from stepmine.recordings.recording import Recording
 from stepmine.recordings.run import MANIFEST
 from stepmine.recordings.videos import Video
-from stepmine.report.summary.history import read_history
 from stepmine.settings import Settings
 from stepmine.storage.places import Location, StoredFile, locate
 from stepmine_eventlog.clock import clock_reading
@@ -55,7 +55,10 @@ class Holdings:
         self.project, top = project, locate(project.folder)
         histories = [own.folder / "history" for own in project.stations().values()]
         reports = [
-            (f / night.report).resolve() for f in histories for night in read_history(f) if night.report
+            (f / night.report).resolve()
+            for f in histories
+            for night in History(locate(f)).nights()
+            if night.report
         ]
         given = dict.fromkeys([project.store.top, *further, *map(locate, reports)])
         self.places = [top, *(place for place in given if not top.holds(place))]

@@ -245,6 +245,8 @@ class Outcome(Start):
     critical_alarms: dict[str, int] = {}
     """For each critical step that has any, the number of cases that deviate in it."""
     queue: QueueLength | None = None
+    news: list[str] = []
+    """Sentences about shared deviations and drift, for display only."""
     stations: dict[str, "StationEnd"] = {}
     edition: str = ""
     """Differs each time that a station's night is published."""

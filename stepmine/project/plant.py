@@ -7,6 +7,7 @@ output, the later stages hand it on, and the report names it.
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 from typing import Literal
@@ -36,11 +37,13 @@ class _Failure(Record):
 def train_station(plant: Project, name: str) -> None:
     station = plant.station(name)
     folder = station.folder
+    reference = folder / station.settings.airflow.reference
     with _noting_failure(folder / "model"):
         stepmine.train(
             folder / "data/train",
             labels=folder / "data/labels.csv",
-            unlabelled=folder / "data/unlabelled",
+            unlabelled=[folder / "data/train", folder / "data/unlabelled"],
+            reference=reference if reference.exists() else None,
             out=folder / "model",
             corrections=folder / "corrections",
             params=station,
@@ -72,7 +75,8 @@ def check_station(plant: Project, name: str, split: bool | None = None) -> None:
         reference = folder / station.settings.airflow.reference
         job = job_for(folder / "run", reference, split, corrections=folder / "corrections", params=station)
         require_tracked(job)
-        Chain(job).write(Destination(out, folder / "history", shares_queue=plant.layout.has_index))
+        job = replace(job, history=(history := folder / "history"))
+        Chain(job).write(Destination(out, history, shares_queue=plant.layout.has_index))
 
 
 def report_plant(plant: Project) -> Path:

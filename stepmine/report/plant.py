@@ -2,13 +2,14 @@
 
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
-from stepmine.findings.tables import read_written
+from stepmine.findings.tables import news_in, read_written
 from stepmine.queue.cases import QUEUE_CASES, QueueCases, plant_queue
 from stepmine.queue.table import QUEUE_TABLE, queue_table
 from stepmine.report.templating import render
@@ -56,6 +57,15 @@ class _Station:
     deviations: pd.DataFrame
     unmatched: pd.DataFrame
     """The units that it has no case for."""
+    summary: Mapping[str, Any]
+
+    @property
+    def is_drifting(self) -> bool:
+        return bool(self.summary.get("drift"))
+
+    @property
+    def news(self) -> list[str]:
+        return news_in(self.summary)
 
     @property
     def verdicts(self) -> Counter[str]:
@@ -78,10 +88,11 @@ class _Station:
         return "unread" if verdict == "conforms" and self.report.unreadable_exports else verdict
 
     @property
-    def urgency(self) -> tuple[int, float, str]:
+    def urgency(self) -> tuple[int, bool, float, str]:
         """Stations that nobody checked come first, then the largest share of the most pressing trouble."""
         count = len(self.unmatched) if self.state == "unfilmed" else self.verdicts[self.state]
-        return _STATES[self.state], -count / max(len(self.cases) + len(self.unmatched), 1), self.report.name
+        share = count / max(len(self.cases) + len(self.unmatched), 1)
+        return _STATES[self.state], not self.news, -share, self.report.name
 
     @property
     def commonest(self) -> list[tuple[tuple[str, str], int]]:
@@ -122,6 +133,7 @@ def write_plant_report(
                 "failure": station.report.failure,
                 "unfilmed_units": len(station.unmatched),
                 "unreadable_exports": list(station.report.unreadable_exports),
+                **{key: station.summary.get(key, []) for key in ("shared", "drift")},
             }
             for station in read
         },
@@ -155,6 +167,7 @@ def _read(report: StationReport) -> _Station:
         table("cases.csv", "case_id", "verdict"),
         table("deviations.csv", "case_id", "kind", "activity"),
         table(_UNMATCHED, "start", "end", "station"),
+        json.loads((report.folder / "summary.json").read_bytes()) if report.folder else {},
     )
 
 

@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from stepmine.findings.cases import Findings
+from stepmine.findings.norm_words import news
+from stepmine.history.nights import History
 from stepmine.privacy.expiry import remove_expired
 from stepmine.queue.cases import QueueCases, queue_cases
 from stepmine.report.cases.page_data import case_data
@@ -22,12 +24,13 @@ from stepmine.report.process.model_comparison import describe_likeness
 from stepmine.report.process.section import describe_processes, selections
 from stepmine.report.scripts import linked
 from stepmine.report.summary import trend
-from stepmine.report.summary.history import read_history, sum_up, write_night
+from stepmine.report.summary.history import sum_up, write_night
 from stepmine.report.summary.overview import commonest_deviations
 from stepmine.report.templating import render
 from stepmine.report.times.section import describe_times
 from stepmine.report.wording import KINDS, VERDICTS
 from stepmine.settings import Settings
+from stepmine.storage.places import locate
 from stepmine.storage.retention import CLIPS, remove_old_clips
 from stepmine_eventlog.files.atomic import whole_file
 
@@ -47,7 +50,7 @@ def write_report(
     the earlier reports lose their clips that are past `report.keep_days`. With `kept_clips`, the addresses
     of the clips that `out` has, no clip is cut or removed. `run` is the folder that was checked.
     """
-    known = read_history(history) if history else []
+    known = History(locate(history)).nights() if history else []
     tonight = sum_up(findings, known)
     nights = [*(night for night in known if night.name < tonight.name), tonight][-trend.MAX_NIGHTS :]
     recent = trend.recent_nights(nights)
@@ -72,6 +75,7 @@ def write_report(
         tonight=tonight,
         queue=None if offered.is_shared else offered.queue,
         nights=nights,
+        news=news(findings.standing),
         common=commonest_deviations(findings.cases),
         recent=recent,
         figures=trend.key_figures(tonight, recent),
@@ -91,7 +95,7 @@ def write_report(
         remove_other_clips(out, clips)
         mask_stored_clips([out, *earlier], findings, settings, run)
     if history:
-        write_night(tonight, history, out)
+        write_night(tonight, findings, history, out)
     return out / "report.html"
 
 

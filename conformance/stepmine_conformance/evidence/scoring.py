@@ -39,8 +39,6 @@ HARDLY_SEEN = 0.3
 """A step is hardly seen if the recogniser gives it less than this, on average, while it is being done."""
 _NEVER_CLEAR_NATS = 1.0
 """A fault that is the likelier reading needs a look, even if the recogniser often makes such up."""
-_EVEN_ODDS_AT = 0.075
-"""A case is as likely to deviate as not where this share of good ones has stronger evidence."""
 
 
 @dataclass(frozen=True)
@@ -105,7 +103,6 @@ class CaseScorer:
         margin, alarm = float(calibration.margins(peaks).max()), calibration.alarm_from
         strength = calibration.strength(margin)
         evidence = OrderEvidence(
-            _probability(strength),
             unlearnt=self._unlearnt_needed(case.recognised),
             strength=round(strength, 3),
             scores={
@@ -129,7 +126,6 @@ class CaseScorer:
             own = calibration.strength(found.margin)
             deviation = replace(
                 found.deviation(case.recognised, self._steps, self._fps, start_s),
-                confidence=_probability(own),
                 strength=round(own, 3),
                 cell=self._cells[found.cell],
             )
@@ -215,7 +211,3 @@ class CaseScorer:
         if alignment is None:
             raise LimitError("The reference allows too many orders of steps.")
         return alignment
-
-
-def _probability(strength: float) -> float:
-    return round(1 / (1 + math.exp(-strength) / _EVEN_ODDS_AT), 6)

@@ -7,6 +7,7 @@ from statistics import NormalDist
 from stepmine.checking.steps import AlignedSteps
 from stepmine.findings.cases import Case
 from stepmine.verdicts.assessment import Assessment
+from stepmine.verdicts.probability import Curve
 from stepmine_conformance.results import Deviation, Doubt, Kind
 from stepmine_conformance.timing import Breach, Unchecked
 
@@ -50,7 +51,12 @@ def doubted_at_seams(assessment: Assessment, case: Case, steps: AlignedSteps) ->
 
 def _likely(breach: Breach) -> Deviation:
     confidence = NormalDist().cdf(_SPREADS * breach.by_s / breach.error_s) if breach.error_s else 1.0
-    return replace(breach.deviation, confidence=round(min(confidence, 0.999), 3))
+    return _with_confidence(breach.deviation, round(min(confidence, 0.999), 3))
+
+
+def _with_confidence(deviation: Deviation, confidence: float) -> Deviation:
+    """Its strength is that which has this probability before any review."""
+    return replace(deviation, confidence=confidence, strength=round(Curve().strength(confidence), 3))
 
 
 def _untimed(unchecked: Unchecked, case: Case, steps: AlignedSteps) -> Deviation:
@@ -59,6 +65,7 @@ def _untimed(unchecked: Unchecked, case: Case, steps: AlignedSteps) -> Deviation
     first, last = (seen[0], seen[-1]) if seen else (0, -1)
     kinds: tuple[Kind, Kind] = ("too_soon", "too_late") if rule.after else ("too_short", "too_long")
     detail = f"could not be timed, needs {rule.span}"
-    return Deviation(
-        kinds[not rule.span.least_s], rule.step or "", starts_s[first], ends_s[last], 0.25, None, detail
+    kind = kinds[not rule.span.least_s]
+    return _with_confidence(
+        Deviation(kind, rule.step or "", starts_s[first], ends_s[last], detail=detail), 0.25
     )

@@ -33,6 +33,8 @@ def _digest(row: NightRow) -> list[str]:
         said.append(
             f"The queue has {counted(outcome.queue.cases, 'case')}, in {duration(outcome.queue.seconds)}."
         )
+    for name, own in (row.stations or {"": row}).items():
+        said += [f"{name}: {words}" if name else words for words in (own.outcome.news if own.outcome else ())]
     return said
 
 

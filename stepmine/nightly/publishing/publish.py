@@ -5,7 +5,8 @@ import uuid
 from pathlib import Path
 
 from stepmine.api.stages import PAGE, SUMMARY, UNMATCHED
-from stepmine.findings.tables import read_written
+from stepmine.findings.tables import news_in, read_written
+from stepmine.history.nights import SCORES
 from stepmine.nightly.planning.cameras import heads_of, stamp_now
 from stepmine.nightly.publishing.trace import add_edition, keep_references
 from stepmine.nightly.records import Outcome, QueueLength
@@ -42,6 +43,7 @@ def upload_report(here: Workspace, cause: Cause) -> None:
         videos=len(plan.new_videos) + len(plan.unreadable),
         verdicts=summary["verdicts"],
         critical_alarms=summary.get("critical_alarms", {}),
+        news=news_in(summary),
         queue=queue_length(here.out),
         unfinished=statuses.unfinished,
         failed=statuses.failed,
@@ -52,6 +54,7 @@ def upload_report(here: Workspace, cause: Cause) -> None:
     ).write(night.outcome_file)
     if plan.scheduled:
         entry = f"{night.name}.json"
+        (night.store.history / SCORES).upload(here.history / SCORES)
         (night.store.history / entry).upload(here.history / entry)
 
 

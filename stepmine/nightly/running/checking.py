@@ -11,7 +11,9 @@ from tempfile import TemporaryDirectory
 
 import pandas as pd
 
+from stepmine.api.stages import SUMMARY
 from stepmine.checking.results import Gathered
+from stepmine.history.lessons import recorded_basis
 from stepmine.nightly.planning.open_cases import refuse_broken_seams
 from stepmine.nightly.planning.units import save_units
 from stepmine.nightly.publishing.publish import remove_what_is_stale, upload_report
@@ -99,7 +101,7 @@ def publish_again(here: Workspace, late_units: pd.DataFrame | None = None) -> No
 def _judge_and_report(here: Workspace) -> None:
     # The report uses a clip that it finds, and so keeps it where the video is gone.
     (here.night.report / CLIPS).download(here.out / CLIPS)
-    here.run_stage("judge")
+    here.with_job(basis=recorded_basis(here.night.report / SUMMARY)).run_stage("judge")
     here.run_stage("report")
 
 

@@ -11,6 +11,7 @@ import pandas as pd
 
 from stepmine.api.stages import Destination, run_stage
 from stepmine.checking.job import Job
+from stepmine.history.nights import History
 from stepmine.nightly.deployment import Deployment
 from stepmine.nightly.planning.inputs import CORRECTIONS, unpack_inputs
 from stepmine.nightly.planning.units import as_units, export_notes, stored_units
@@ -45,10 +46,11 @@ class Workspace:
         return self.destination.history
 
     def fetch(self) -> None:
-        """Add the run, the stages' files and the history."""
+        """Add the run, the stages' files and the history without its scores, which are read in place."""
         (self.night / self.statuses.run).download(self.run)
         (self.night / self.statuses.check).download(self.out)
-        self.night.store.history.download(self.history)
+        for file in History(self.night.store.history).entries():
+            file.location.download(self.history / file.relative)
 
     def with_job(self, **changes: Any) -> Self:
         return replace(self, job=replace(self.job, **changes))
@@ -103,6 +105,8 @@ def workspace(night: Night, statuses: VideoStatuses) -> Iterator[Workspace]:
             due_at=plan.at if statuses.more_to_come else None,
             resumed=[end for ends in statuses.resumed.values() for end in ends],
             model_revision=(statuses.model or plan.model).revision,
+            history=store.history,
+            night=night.name,
             scratch=folder,
             notes=(*statuses.notes, *export_notes(statuses.unreadable_exports)),
             remarks=dict.fromkeys(statuses.kept, _KEPT),

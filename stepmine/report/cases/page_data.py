@@ -32,7 +32,7 @@ def case_data(
         }
     )
     numbers: dict[str | None, int] = {name: number for number, name in enumerate(names)}
-    listed = _most_pressing(findings)
+    listed, basis = _most_pressing(findings), findings.standing.basis
     models = {case.case_id: case for case in typical.values()}
     model_numbers = {name: number for number, name in enumerate(models)}
     steps = _steps(findings, [*(case.case_id for case in listed), *models], numbers)
@@ -82,6 +82,7 @@ def case_data(
         ],
         "unmatched": [[*unit.values()] for unit in (findings.unmatched_units or [])[:MAX_CASES]],
         "catch_rates": list(findings.catch_rates.items()),
+        "backed": {"order": basis.of_order.is_backed, "timing": basis.of_timing.is_backed},
         "names": names,
         "filmed": findings.manifest is not None,
         "verdicts": VERDICTS,

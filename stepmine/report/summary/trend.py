@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 from markupsafe import Markup
 
-from stepmine.report.summary.history import NightFigures
+from stepmine.history.nights import NightFigures
 from stepmine.report.times.charts import trend_line
 from stepmine.report.wording import duration, percent
 

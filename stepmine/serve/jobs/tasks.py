@@ -125,7 +125,12 @@ def _check(project: Deployment) -> None:
     run = stepmine.recognize(videos, model=folder / MODEL, out=folder / "run", params=project)
     with tqdm(desc="Checking"):
         result = stepmine.check(
-            run, reference, split=split, corrections=_corrections(project), params=project
+            run,
+            reference,
+            split=split,
+            corrections=_corrections(project),
+            history=folder / "history",
+            params=project,
         )
     with tqdm(desc="Writing the report"):
-        result.write(project.report, history=folder / "history")
+        result.write(project.report)

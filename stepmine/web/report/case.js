@@ -11,7 +11,7 @@ import { besideTable } from "./beside.js";
 import { clipOf } from "./clip.js";
 import { cycleTime, report, typicalOf, unitOf } from "./data.js";
 import { isWanted } from "./filter.js";
-import { numberMark, percent, predicate, sentence, subject, verdictTag } from "./words.js";
+import { likelihood, numberMark, percent, predicate, sentence, subject, verdictTag } from "./words.js";
 
 /** @import { Case, Sequence } from "./data.js" */
 /** @typedef {ReturnType<typeof caseLine>} Line */
@@ -139,6 +139,7 @@ export function caseFacts(item, link) {
     item.started && `Started ${item.started}`,
     report.filmed &&
       item.p_deviates !== undefined &&
+      report.backed.order &&
       `Chance that it deviates: ${percent(item.p_deviates, item.corrected)}`,
     item.fitness !== undefined && `Alignment fitness: ${item.fitness.toFixed(2)}`,
   ];
@@ -156,7 +157,7 @@ export function findingWords(item, number) {
   const facts = [
     finding.at_s !== null && `at ${clock(finding.at_s)}`,
     finding.detail,
-    report.filmed && `${percent(finding.confidence, item.corrected && finding.confidence === 1)} likely`,
+    report.filmed && likelihood(finding),
   ];
   const words = element(
     "span",

@@ -44,7 +44,7 @@ import { clock } from "../time.js";
  * @typedef {{
  *   cases: Case[], typical: Sequence[], names: string[], filmed: boolean, split: boolean,
  *   variants: Record<number, [number | null, number | null][]>, selections: Record<string, [string, number[]]>,
- *   unmatched: string[][], catch_rates: [string, number][],
+ *   unmatched: string[][], catch_rates: [string, number][], backed: {order: boolean, timing: boolean},
  *   verdicts: Record<Verdict, string>, kinds: Record<string, [string, string]>, whole_case: string,
  * }} Report
  */

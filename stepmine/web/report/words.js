@@ -14,6 +14,18 @@ export const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}
  */
 export const percent = (share, isReviewed) => `${Math.min(isReviewed ? 100 : 99, Math.round(share * 100))}%`;
 
+/**
+ * How likely a finding is to be real: in percent once reviews back that, and until then in words.
+ * @param {{kind: string, confidence: number}} finding
+ */
+export function likelihood({ kind, confidence }) {
+  if (confidence === 1) return "100% likely";
+  if (!report.backed[kind.startsWith("too_") ? "timing" : "order"]) {
+    return confidence >= 0.5 ? "strong evidence" : "weak evidence";
+  }
+  return confidence < 0.01 ? "under 1% likely" : `${percent(confidence)} likely`;
+}
+
 /** @param {FindingKey} finding */
 export const subject = (finding) => finding.activity || report.whole_case;
 

@@ -5,9 +5,11 @@ from datetime import date
 import pytest
 
 from stepmine.findings.reviewed import Tally
-from stepmine.report.summary.history import read_history, sum_up, write_night
+from stepmine.history.nights import History
+from stepmine.report.summary.history import sum_up, write_night
 from stepmine.report.summary.trend import key_figures, trend_charts
 from stepmine.report.write import write_report
+from stepmine.storage.places import locate
 
 
 def test_a_night_is_summed_up_over_its_checked_cases(night):
@@ -27,7 +29,7 @@ def test_a_night_checked_again_replaces_its_entry_and_gives_the_same_page(night,
     pages = {name: page(name) for name in ("01", "02", "03")}
     assert page("02") == pages["02"]
     assert (tmp_path / "03/report.html").read_bytes() == pages["03"]
-    assert [entry.name for entry in read_history(history)] == ["01", "02", "03"]
+    assert [entry.name for entry in History(locate(history)).nights()] == ["01", "02", "03"]
 
 
 def test_without_a_name_the_same_videos_are_the_same_night_and_others_are_not(night):
@@ -41,12 +43,12 @@ def test_without_a_name_the_same_videos_are_the_same_night_and_others_are_not(ni
 
 def test_a_damaged_or_newer_entry_is_left_out(night, tmp_path):
     figures = sum_up(night[1], [])
-    write_night(figures, tmp_path, tmp_path)
+    write_night(figures, night[1], tmp_path, tmp_path)
     (tmp_path / "cut.json").write_text("{")
     (tmp_path / "newer.json").write_text(
         figures.model_copy(update={"format": 2}).model_dump_json(warnings=False)
     )
-    assert [entry.name for entry in read_history(tmp_path)] == [figures.name]
+    assert [entry.name for entry in History(locate(tmp_path)).nights()] == [figures.name]
 
 
 def test_a_new_night_removes_the_old_clips_of_earlier_reports(night, tmp_path):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from stepmine.report.summary.history import read_history
+from stepmine.history.nights import History
 from stepmine.reviews.files import read_entries
 from stepmine.storage.places import locate
 from tests.plant import cases, verdicts
@@ -88,7 +88,7 @@ def test_two_people_review_at_once_and_a_killed_server_loses_nothing(checked, se
     saved = read_entries(locate(folder / "corrections")).entries
     assert [e.kind for e in saved if e.by == "Ben"] == ["confirm", "dismiss", "watched", "retract"]
     assert {name: row["machine_verdict"] for name, row in cases(locate(folder / "report")).items()} == before
-    (night,) = read_history(folder / "history")
+    (night,) = History(locate(folder / "history")).nights()
     assert night.verdicts["conforms"] == 3
 
 
