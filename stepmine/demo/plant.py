@@ -3,6 +3,7 @@
 import logging
 from datetime import UTC, datetime, time, timedelta
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pandas as pd
 import yaml
@@ -15,6 +16,10 @@ from stepmine.demo.filming import film
 from stepmine.demo.plant_cases import (
     AT_ITS_SECOND_STATION,
     FAULTS,
+    LEARNT_AFTER_NIGHT,
+    NEW_AT,
+    NEW_FROM_SESSION,
+    NEW_WORKER,
     NIGHTS,
     PASSES_BOTH,
     SESSIONS,
@@ -26,6 +31,9 @@ from stepmine.demo.project import SETTINGS, claim_demo
 from stepmine.demo.recorder import NAME, Session
 from stepmine.demo.reviewer import review_queue
 from stepmine.nightly.deployment import Deployment
+from stepmine.nightly.models.promotion import promote
+from stepmine.nightly.models.recent import videos_to_learn_from
+from stepmine.nightly.models.registry import keep_model
 from stepmine.nightly.tasks import run_night
 from stepmine.project.folder import create_project
 from stepmine.project.pipeline import plant_pipeline_text
@@ -75,6 +83,8 @@ def run_plant_demo(folder: Path, settings: Settings = PLANT, width: int = scener
         night = run_night(plant, at)
         if day < NIGHTS:  # the last morning's queue is the user's
             review_queue(night, faults)
+        if day == LEARNT_AFTER_NIGHT:
+            _learn_from_nights(plant.station(NEW_AT))
     logger.info("The sheet of an acceptance trial is %s.", sheet)
     logger.info(
         "In %s, try `stepmine find SN-%04d`, `stepmine summarize --out sums` and `stepmine serve`, "
@@ -83,6 +93,24 @@ def run_plant_demo(folder: Path, settings: Settings = PLANT, width: int = scener
         PASSES_BOTH,
     )
     return Path(str(night.report / PAGE))
+
+
+def _learn_from_nights(station: Deployment) -> None:
+    """Do what the DAG `train_model` does, but without git."""
+    if station.store.trainings.files():  # the demo has run here before
+        return
+    logger.info("3/3 Learning the new worker at %s from its nights, without new labels", NEW_AT)
+    with TemporaryDirectory(prefix="stepmine-") as folder:
+        stepmine.train(
+            station.folder / "data/train",
+            labels=station.folder / "data/labels.csv",
+            unlabelled=videos_to_learn_from(station),
+            reference=station.folder / "reference.yaml",
+            out=folder,
+            params=station,
+        )
+        version = keep_model(station.store, Path(folder))
+    logger.info("%s", promote(station, version.id).sentence)
 
 
 def _run_trial(station: Deployment, width: int) -> Path:
@@ -115,10 +143,13 @@ def _references() -> dict[str, str]:
 
 
 def _sessions(station: str, midnight: datetime) -> list[Session]:
+    def worker(session: int, unit: int) -> int:
+        return NEW_WORKER if station == NEW_AT and session >= NEW_FROM_SESSION else (session + unit) % 7
+
     return [
         Session(
             midnight + start,
-            [Script(f"{station} {n} {at}", (n + at) % 7, steps) for at, (_, steps) in enumerate(units)],
+            [Script(f"{station} {n} {at}", worker(n, at), steps) for at, (_, steps) in enumerate(units)],
         )
         for n, (start, units) in enumerate(zip(SESSIONS, STATIONS[station].sessions, strict=True))
     ]

@@ -57,6 +57,9 @@ SESSIONS = tuple(
 )
 """When work starts, from the first day's midnight. That of 01:59 still goes on when the night is checked."""
 
+NEW_WORKER, NEW_AT, NEW_FROM_SESSION, LEARNT_AFTER_NIGHT = 7, "laying", 2, 2
+"""A worker whom no labelled video shows takes over one station on the second day."""
+
 PASSES_BOTH, AT_ITS_SECOND_STATION = 12, 32
 """Two bookings, counted from 1 in the order of time, that are of one unit. It deviates at the second."""
 

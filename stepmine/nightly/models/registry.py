@@ -48,12 +48,12 @@ def choose_model(deployment: Deployment, name: str | None = None) -> ModelVersio
             raise InputError(
                 f"{deployment.folder}: there is no model yet. Trigger train_model, or run `dvc repro`."
             )
-        return _keep(store, deployment.folder / MODEL, None)
+        return keep_model(store, deployment.folder / MODEL, None)
     if re.fullmatch("[0-9a-f]+", name) and (kept := _kept(store, name)):
         return kept
     with TemporaryDirectory(prefix="stepmine-") as folder:
         revision = export_model(deployment, name, Path(folder, MODEL))
-        return _keep(store, Path(folder, MODEL), revision)
+        return keep_model(store, Path(folder, MODEL), revision)
 
 
 def has_own_model(deployment: Deployment) -> bool:
@@ -85,7 +85,8 @@ def _kept(store: Store, model_id: str) -> ModelVersion | None:
     return ModelVersion.read(store.models / model_id / _VERSION)
 
 
-def _keep(store: Store, folder: Path, revision: str | None) -> ModelVersion:
+def keep_model(store: Store, folder: Path, revision: str | None = None) -> ModelVersion:
+    """Copy a model into the storage, where the nights can use it."""
     model = Model.open(folder)
     place, kept = store.models / model.card.id, _kept(store, model.card.id)
     if kept is None:

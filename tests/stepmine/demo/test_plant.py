@@ -38,6 +38,9 @@ def test_the_plant_demo_shows_what_it_was_drawn_to_show(tmp_path):
     assert found.query("station == 'doors'")["detail"].tolist() == ["2 of 3"] * 5
     assert found.query("kind == 'too_soon'")["serial"].nunique() == 2
 
+    models = cases.groupby(["station", "night"])["model"].first()
+    assert models["doors"].nunique() == 1 and models["laying"].duplicated().tolist() == [False, True, False]
+
     queue = pd.read_csv(page.with_name("queue.csv"))
     assert set(queue["station"]) == {"laying", "doors"} and queue.loc[0, "critical"]
     assert queue["recurring"].max() == 4 and "Recurring at doors" in page.read_text()

@@ -6,7 +6,7 @@ from dvc.repo import Repo
 
 from stepmine.nightly.models.promotion import promote, train_version
 from stepmine.nightly.models.recent import videos_to_learn_from
-from stepmine.nightly.models.registry import _keep, choose_model, current_model, make_current
+from stepmine.nightly.models.registry import choose_model, current_model, keep_model, make_current
 from stepmine.nightly.publishing.overview import trainings
 from stepmine_eventlog.errors import InputError
 from stepmine_ml.card import TrainingVideo
@@ -23,7 +23,7 @@ def variant(plant, name, spoil=False, calibrated=False, **card):
             parameter.data.zero_()
     held_out = model.held_out() if calibrated else []
     save_model(plant.folder / name, model.card.model_copy(update=card), recogniser, model.scene(), held_out)
-    return _keep(plant.deployment.store, plant.folder / name, None)
+    return keep_model(plant.deployment.store, plant.folder / name)
 
 
 def test_only_a_model_that_is_no_worse_becomes_current(plant, stepmine):
