@@ -27,8 +27,8 @@ from stepmine_ml.card import Habit
 from stepmine_ml.engines.interface import Recogniser, Recognition
 from stepmine_ml.engines.segments import IDLE, IGNORED
 from stepmine_ml.model import Model
-from stepmine_ml.preprocessing.prepared import chunks_of
-from stepmine_ml.training.train import Cycle, SelfLabelled, UnlabelledVideo
+from stepmine_ml.training.train import Cycle, SelfLabelled
+from stepmine_ml.training.unlabelled import UnlabelledRecording
 
 log = logging.getLogger(__name__)
 
@@ -57,6 +57,19 @@ def order_for(reference: Net | None, steps: Sequence[str], labels: Sequence[np.n
             moves = [{own.get(step_key(s), s): to for s, to in row.items()} for row in whole.moves]
             return Automaton(moves, whole.accepting)
     return order_allowing({one for rows in labels for one in successions(rows)}, steps)
+
+
+@dataclass(frozen=True)
+class _Decision:
+    """A confirmation or a dismissal, and the frames of the recording that it is about."""
+
+    first: int
+    stop: int
+    entry: Entry
+
+    @property
+    def is_confirmed(self) -> bool:
+        return self.entry.kind == "confirm"
 
 
 @dataclass(frozen=True)
@@ -101,11 +114,9 @@ class CycleLabeller:
         cases = self._aligner.align(frames, np.full(len(frames), DEPARTURE_NATS))
         return [step for case in cases for step in case.steps]
 
-    def __call__(self, teacher: Recogniser, videos: Sequence[UnlabelledVideo]) -> SelfLabelled:
-        """The `teacher` has learnt from the labelled examples. The `videos` come in the order of time."""
-        found = [
-            one for video in tqdm(videos, "Aligning", unit="video") for one in self._cycles(teacher, video)
-        ]
+    def __call__(self, teacher: Recogniser, recordings: Sequence[UnlabelledRecording]) -> SelfLabelled:
+        """The `teacher` has learnt from the labelled examples. The `recordings` are in time order."""
+        found = [one for r in tqdm(recordings, "Aligning", unit="video") for one in self._cycles(teacher, r)]
         by_habit = habits([one.lacking for one in found])
         left_out = {number for numbers in by_habit.values() for number in numbers}
         usable = [one for number, one in enumerate(found) if number not in left_out]
@@ -114,39 +125,45 @@ class CycleLabeller:
         return SelfLabelled(
             [one.cycle for one in ranked[: max(1, int((frames <= MOST_FRAMES).sum()))]],
             [
-                Habit(
-                    step=step, of_cycles=len(found), videos=[found[n].cycle.video.video.name for n in numbers]
-                )
+                Habit(step=step, of_cycles=len(found), videos=[found[n].cycle.video.name for n in numbers])
                 for step, numbers in by_habit.items()
             ],
         )
 
-    def _cycles(self, teacher: Recogniser, video: UnlabelledVideo) -> Iterator[_Found]:
-        frames = frames_of(teacher.recognise(chunks_of(video.file.mapped())))
-        said = self._decisions.get((video.video.sha256, video.station), [])
+    def _cycles(self, teacher: Recogniser, recording: UnlabelledRecording) -> Iterator[_Found]:
+        frames = frames_of(teacher.recognise(recording.chunks()))
+        said = [
+            _Decision(*self._frames_of(*entry.stretch, part.first), entry)
+            for part in recording.parts
+            for entry in self._decisions.get((part.video.sha256, recording.station), [])
+        ]
         costs = np.full(len(frames), DEPARTURE_NATS)
         # A dismissal says that the work there followed the reference, and a confirmation that it did not.
-        for entry in sorted(said, key=lambda entry: entry.kind == "confirm"):
-            costs[slice(*self._frames_of(*entry.stretch))] = 1.0 if entry.kind == "confirm" else np.inf
+        for one in sorted(said, key=lambda one: one.is_confirmed):
+            costs[one.first : one.stop] = 1.0 if one.is_confirmed else np.inf
         cases = self._aligner.align(frames, costs)
-        unseen = [gap for gap in video.file.facts.unseen if gap.kind not in _MAY_BE_A_PAUSE]
-        gaps = [self._frames_of(gap.start_s, gap.end_s) for gap in unseen]
+        gaps = [
+            self._frames_of(gap.start_s, gap.end_s, part.first)
+            for part in recording.parts
+            for gap in part.file.facts.unseen
+            if gap.kind not in _MAY_BE_A_PAUSE
+        ]
         for case, (first, stop) in zip(cases, _windows(cases, len(frames), self._fps), strict=True):
             if any(start < stop and first < end for start, end in gaps):
                 continue
-            own = [entry for entry in said if first <= sum(self._frames_of(*entry.stretch)) / 2 < stop]
+            own = [one for one in said if first <= (one.first + one.stop) / 2 < stop]
             segments = self._labels(case, own) - [first, first, 0]
             if 2 * (segments[:, 2] == IGNORED).sum() > len(segments):
                 continue
             lacking = self._lacking(frames[first:stop]) if case.is_whole else set()
-            done = {step_key(e.finding.activity) for e in own if e.finding and e.kind == "dismiss"}
-            cycle = Cycle(video, first, stop, segments, case.is_whole)
+            done = {step_key(d.entry.finding.activity) for d in own if d.entry.finding and not d.is_confirmed}
+            cycle = Cycle(recording, first, stop, segments, case.is_whole)
             yield _Found(cycle, {step for step in lacking if step_key(step) not in done}, bool(own))
 
-    def _labels(self, case: AlignedCase, said: Sequence[Entry]) -> np.ndarray:
+    def _labels(self, case: AlignedCase, said: Sequence[_Decision]) -> np.ndarray:
         """The case's steps. Those beside a departure, a confirmed finding or a cut-off end are left out."""
         rows = np.array(case.steps)
-        for first, stop in (self._frames_of(*entry.stretch) for entry in said if entry.kind == "confirm"):
+        for first, stop in ((one.first, one.stop) for one in said if one.is_confirmed):
             rows[(rows[:, 0] < stop) & (rows[:, 1] > first), 2] = IGNORED
         for after in np.searchsorted(rows[:, 0], case.departures):
             rows[max(0, after - 1) : after + 1, 2] = IGNORED
@@ -163,8 +180,9 @@ class CycleLabeller:
         )
         return {step for step, count in missing.items() if step and count >= seen[step]}
 
-    def _frames_of(self, start_s: float, end_s: float) -> tuple[int, int]:
-        return max(0, int(start_s * self._fps)), math.ceil(end_s * self._fps) + 1
+    def _frames_of(self, start_s: float, end_s: float, first: int) -> tuple[int, int]:
+        """Of a stretch in a video that starts at the frame `first` of its recording."""
+        return max(0, first + int(start_s * self._fps)), first + math.ceil(end_s * self._fps) + 1
 
 
 def _windows(cases: Sequence[AlignedCase], frames: int, fps: float) -> Iterator[tuple[int, int]]:

@@ -17,16 +17,18 @@ from stepmine.storage.places import Location
 from stepmine.training.aligning import CycleLabeller
 from stepmine.training.catching import caught_faults
 from stepmine.training.decisions import Decisions
-from stepmine.training.unlabelled import sampled_videos
+from stepmine.training.unlabelled import Sample, sampled_recordings
 from stepmine_conformance.evidence.catching import Catcher
 from stepmine_conformance.net import Net
 from stepmine_eventlog.names import step_key
 from stepmine_ml.engines.segments import IDLE, IGNORED
 from stepmine_ml.model import Model
 from stepmine_ml.preprocessing.prepared import chunks_of
-from stepmine_ml.training.train import Cycle, UnlabelledVideo, see_planted
+from stepmine_ml.training.train import Cycle, see_planted
+from stepmine_ml.training.unlabelled import UnlabelledRecording
 
 FALSE_ALARMS = 0.05
+_CYCLES_READ, _USUAL_CYCLE_S = 60, 60.0
 
 
 @dataclass(frozen=True)
@@ -49,9 +51,11 @@ def compare_models(
     work: Location,
 ) -> Comparison | None:
     """None if the videos, which neither model may have seen, hold no whole case that can be aligned."""
+    frames = [len(one.found.probabilities) for one in new.held_out()]
+    chosen = Sample(videos, float(np.mean(frames)) / new.card.fps if frames else _USUAL_CYCLE_S, _CYCLES_READ)
     with (
-        sampled_videos([], videos, old.preparation(), settings, work) as for_old,
-        sampled_videos([], videos, new.preparation(), settings, work) as for_new,
+        sampled_recordings(chosen, old.preparation(), settings, work) as for_old,
+        sampled_recordings(chosen, new.preparation(), settings, work) as for_new,
     ):
         sides = (old, for_old), (new, for_new)
         # A model that lacks a step would give its time to the neighbours, so it cannot align for both.
@@ -65,7 +69,7 @@ def compare_models(
 
 
 def _whole_cases(
-    model: Model, sample: Sequence[UnlabelledVideo], reference: Net | None, decisions: Decisions
+    model: Model, sample: Sequence[UnlabelledRecording], reference: Net | None, decisions: Decisions
 ) -> list[Cycle]:
     """Those that follow the reference from start to end."""
     label = CycleLabeller.of_model(model, reference, decisions)
@@ -74,18 +78,18 @@ def _whole_cases(
 
 
 def _for(
-    model: Model, sample: Sequence[UnlabelledVideo], aligner: Model, cases: Sequence[Cycle]
+    model: Model, sample: Sequence[UnlabelledRecording], aligner: Model, cases: Sequence[Cycle]
 ) -> Iterator[Cycle]:
     """The `aligner`'s cases in this model's frames and classes."""
-    videos, scale = {one.video.name: one for one in sample}, model.card.fps / aligner.card.fps
+    recordings, scale = {one.name: one for one in sample}, model.card.fps / aligner.card.fps
     own = {step_key(step): k for k, step in enumerate(model.card.steps, 1)}
     classes = np.array([IDLE, *(own.get(step_key(step), IGNORED) for step in aligner.card.steps)])
     for cycle in cases:
-        if video := videos.get(cycle.video.video.name):
+        if recording := recordings.get(cycle.recording.name):
             edges = np.floor(cycle.segments[:, :2] * scale).astype(int)
             segments = np.column_stack([edges, classes[cycle.segments[:, 2]]])
             first, stop = int(cycle.first * scale), math.ceil(cycle.stop * scale)
-            yield replace(cycle, video=video, first=first, stop=stop, segments=segments)
+            yield replace(cycle, recording=recording, first=first, stop=stop, segments=segments)
 
 
 def _share_caught(model: Model, cycles: Sequence[Cycle]) -> float:

@@ -14,7 +14,7 @@ from stepmine.training.aligning import CycleLabeller
 from stepmine.training.catching import count_caught
 from stepmine.training.decisions import Decisions, read_decisions
 from stepmine.training.examples import given_labels, labelled_videos, with_reviewed
-from stepmine.training.unlabelled import sampled_videos
+from stepmine.training.unlabelled import Sample, sampled_recordings
 from stepmine_conformance.net import Net
 from stepmine_eventlog.names import listed
 from stepmine_ml.engines.interface import preparation_of
@@ -25,6 +25,7 @@ from stepmine_ml.training.train import Count, train_model
 log = logging.getLogger(__name__)
 UNLABELLED_VARIABLE = "STEPMINE_UNLABELLED"
 """Names a JSON list of further unlabelled videos, for a `train` that is run by a project's own command."""
+_CYCLES_READ = 240
 
 
 def train(
@@ -59,11 +60,11 @@ def train(
     with labelled_videos(labels, preparation, settings, work) as (labelled, steps):
         segments, frames = [one.segments for one in labelled], sum(len(one.file) for one in labelled)
         label = CycleLabeller(reference, steps, segments, frames, preparation.fps, decisions)
-        with sampled_videos(reviewed, others, preparation, settings, work) as sample:
-            known = {one.video.sha256 for one in labelled}
-            extra = [one for one in sample if one.video.sha256 not in known]
+        cycle_s, known = frames / len(labelled) / preparation.fps, {one.video.sha256 for one in labelled}
+        sample = Sample(others, cycle_s, _CYCLES_READ, reviewed, without=known)
+        with sampled_recordings(sample, preparation, settings, work) as extra:
             data = [(one.video.sha256, one.video.person, one.segments.tolist()) for one in labelled]
-            data += [(one.video.sha256, "", []) for one in extra]
+            data += [(part.video.sha256, "", []) for one in extra for part in one.parts]
             digest = hashlib.sha256(repr((data, steps, settings.camera)).encode()).hexdigest()
             count = partial(count_caught, steps, settings.check.false_alarm_budget)
             counting: Count = count if plant_faults else lambda *_: []

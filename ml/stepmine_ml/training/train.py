@@ -26,6 +26,7 @@ from stepmine_ml.scoring import Pair, score
 from stepmine_ml.settings import Device, TrainSettings
 from stepmine_ml.training.label_errors import suspect_labels
 from stepmine_ml.training.planting import Planted, plan_all
+from stepmine_ml.training.unlabelled import UnlabelledRecording
 
 log = logging.getLogger(__name__)
 Count = Callable[[Sequence[HeldOut], Iterable[tuple[Planted, Recognition]]], list[Catch]]
@@ -47,29 +48,25 @@ class LabelledVideo:
 
 
 @dataclass(frozen=True)
-class UnlabelledVideo:
-    """A prepared video of the same station."""
-
-    video: TrainingVideo
-    file: Prepared
-    station: str
-
-
-@dataclass(frozen=True)
 class Cycle:
-    """One case in an unlabelled video, with the labels that alignment gave it."""
+    """One case in an unlabelled recording, with the labels that alignment gave it."""
 
-    video: UnlabelledVideo
+    recording: UnlabelledRecording
     first: int
     stop: int
     segments: np.ndarray
     """Their frames count from `first`."""
     is_whole: bool
-    """False if the video starts or ends in its middle. It then teaches, but calibrates nothing."""
+    """False if the recording starts or ends in its middle. It then teaches, but calibrates nothing."""
+
+    @property
+    def video(self) -> TrainingVideo:
+        """The one that shows its middle."""
+        return self.recording.part_at((self.first + self.stop) // 2).video
 
     def example(self) -> Example:
-        arrays = {name: rows[self.first : self.stop] for name, rows in self.video.file.mapped().items()}
-        return _example(arrays, self.segments, f"{self.video.video.sha256} {self.video.station} {self.first}")
+        group = f"{self.video.sha256} {self.recording.station} {self.first}"
+        return _example(self.recording.arrays(self.first, self.stop), self.segments, group)
 
 
 @dataclass(frozen=True)
@@ -80,7 +77,7 @@ class SelfLabelled:
     habits: list[Habit]
 
 
-Labeller = Callable[[Recogniser, Sequence[UnlabelledVideo]], SelfLabelled]
+Labeller = Callable[[Recogniser, Sequence[UnlabelledRecording]], SelfLabelled]
 """Labels videos with the help of a recogniser that has learnt from the labelled ones."""
 
 
@@ -114,7 +111,7 @@ def train_model(
     out: Path,
     device: Device,
     count_caught: Count,
-    unlabelled: Sequence[UnlabelledVideo],
+    unlabelled: Sequence[UnlabelledRecording],
     label: Labeller,
 ) -> Model:
     import torch
@@ -125,7 +122,7 @@ def train_model(
     groups, preparation = _groups(videos), preparation_of(settings)
     examples = [one.example(group) for one, group in zip(labelled, groups, strict=True)]
     scene, least_likeness = learn_scene([one.file.facts.thumbnails for one in labelled], groups)
-    unlabelled = [one for one in unlabelled if _is_like(one.video, one.file, scene, least_likeness)]
+    unlabelled = [one for one in unlabelled if _is_like(one, scene, least_likeness)]
     classes, on, aligned = len(steps) + 1, choose_device(device), SelfLabelled([], [])
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(settings.seed)
@@ -161,7 +158,7 @@ def train_model(
         settings=TrainedWith.of(settings),
         training_data_sha256=data_sha256,
         videos=videos,
-        unlabelled=[one.video for one in unlabelled],
+        unlabelled=[part.video for one in unlabelled for part in one.parts],
         aligned_cycles=len(aligned.cycles),
         habits=aligned.habits,
         least_likeness=least_likeness,
@@ -172,9 +169,10 @@ def train_model(
     return save_model(out, card, recogniser, scene, [held_out.get(i) for i in range(len(examples))])
 
 
-def _is_like(video: TrainingVideo, file: Prepared, scene: np.ndarray, least_likeness: float) -> bool:
+def _is_like(recording: UnlabelledRecording, scene: np.ndarray, least_likeness: float) -> bool:
     """In another scene, the recogniser's own labels would teach it nothing but its mistakes."""
-    if np.median(likeness(file.facts.thumbnails, scene)) >= least_likeness:
+    thumbnails = np.concatenate([part.file.facts.thumbnails for part in recording.parts])
+    if np.median(likeness(thumbnails, scene)) >= least_likeness:
         return True
-    log.warning("%s: This unlabelled video is unlike the labelled ones, and is left out.", video.name)
+    log.warning("%s: This unlabelled video is unlike the labelled ones, and is left out.", recording.name)
     return False

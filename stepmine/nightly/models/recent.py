@@ -1,34 +1,36 @@
 """Divides the latest nights' videos between training a model and comparing it with the current one."""
 
+import math
 from collections.abc import Sequence
 from itertools import islice
 
 from stepmine.nightly.deployment import Deployment
 from stepmine.nightly.records import Outcome, Plan
 from stepmine.recordings.videos import Video, find_videos, holds_video, name_videos
-from stepmine.training.unlabelled import spread
 from stepmine_ml.card import Card
 
 _HOLD_BACK_EVERY = 4
-_MOST_COMPARED = 60
 
 
 def videos_to_learn_from(deployment: Deployment) -> list[str]:
-    """The addresses of the recent videos, less the latest and every fourth before it.
+    """The addresses of the recent videos, less a quarter that the comparison needs, as neither model saw it.
 
-    Those are held back, so that the comparison has cases of every shift that neither model saw.
+    The latest stretch of videos is held back, and every fourth before it. The more videos there are, the
+    more stretches they give and the longer those are, so that they hold whole cases of every shift.
     """
     held_out = {video.location.sha256() for video in held_out_videos(deployment)}
     latest_first = [a for a, sha256 in reversed(_recent(deployment).items()) if sha256 not in held_out]
-    return sorted(address for number, address in enumerate(latest_first) if number % _HOLD_BACK_EVERY)
+    count = len(latest_first)
+    stretches = _HOLD_BACK_EVERY * max(1, math.isqrt(count) // _HOLD_BACK_EVERY)
+    return sorted(a for n, a in enumerate(latest_first) if n * stretches // count % _HOLD_BACK_EVERY)
 
 
 def unseen_videos(deployment: Deployment, cards: Sequence[Card]) -> list[Video]:
-    """A sample of the recent and the held-out videos that none of these models learnt from."""
+    """The recent and the held-out videos that none of these models learnt from."""
     seen = {video.sha256 for card in cards for video in (*card.videos, *card.unlabelled)}
     hashes = _recent(deployment) | {v.address: v.location.sha256() for v in held_out_videos(deployment)}
     distinct = {sha256: address for address, sha256 in hashes.items() if sha256 not in seen}
-    return name_videos(spread(list(distinct.values()))[:_MOST_COMPARED])
+    return name_videos(distinct.values())
 
 
 def held_out_videos(deployment: Deployment) -> list[Video]:

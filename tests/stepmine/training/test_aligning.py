@@ -14,7 +14,7 @@ from stepmine.training.decisions import read_decisions
 from stepmine_conformance.reference.blocks import net_from_document
 from stepmine_ml.card import TrainingVideo
 from stepmine_ml.engines.interface import Recognition
-from stepmine_ml.training.train import UnlabelledVideo
+from stepmine_ml.training.unlabelled import UnlabelledRecording, UnlabelledVideo
 from tests.simulated import FPS, STEPS, film
 
 REFERENCE = net_from_document(list("abcdef"), "r")
@@ -28,22 +28,39 @@ class Teacher:
         return Recognition(probabilities, np.zeros((0, 4)), progress)
 
 
-def label(traces, reference=REFERENCE, decisions=None):
-    def unlabelled(number, trace):
-        video = film(trace, number, phases=True)
-        arrays = {"class": video.probabilities, "phase": video.progress}
-        file = SimpleNamespace(mapped=lambda: arrays, facts=SimpleNamespace(unseen=()))
-        return UnlabelledVideo(TrainingVideo(name=f"v{number}", sha256=f"v{number}", person=""), file, "")
+class File:
+    facts = SimpleNamespace(unseen=())
 
+    def __init__(self, arrays):
+        self.mapped = lambda: arrays
+
+    def __len__(self):
+        return len(self.mapped()["class"])
+
+
+def unlabelled(number, trace, file_frames):
+    """The first of its files is named after the recording, and each further one has another plus."""
+    video, parts = film(trace, number, phases=True), []
+    for first in range(0, len(video.probabilities), file_frames):
+        own = slice(first, first + file_frames)
+        file = File({"class": video.probabilities[own], "phase": video.progress[own]})
+        name = f"v{number}" + "+" * len(parts)
+        parts.append(
+            UnlabelledVideo(TrainingVideo(name=name, sha256=name, person=""), file, first, first + len(file))
+        )
+    return UnlabelledRecording(tuple(parts), "")
+
+
+def label(traces, reference=REFERENCE, decisions=None, file_frames=10_000):
     labels, frames = [one.segments for one in LABELLED], sum(len(one.frames) for one in LABELLED)
     labeller = CycleLabeller(reference, STEPS, labels, frames, FPS, decisions or {})
-    return labeller(Teacher(), [unlabelled(*one) for one in enumerate(traces)])
+    return labeller(Teacher(), [unlabelled(*one, file_frames) for one in enumerate(traces)])
 
 
 def learnt(found):
     """By video, its labels, with a question mark for one that is left out."""
     return {
-        cycle.video.video.name: "".join(STEPS[step - 1] if step > 0 else "?" for step in cycle.segments[:, 2])
+        cycle.recording.name: "".join(STEPS[step - 1] if step > 0 else "?" for step in cycle.segments[:, 2])
         for cycle in found.cycles
     }
 
@@ -66,9 +83,10 @@ def test_the_sample_of_cycles_is_bounded_and_spread_over_all(monkeypatch):
     assert sorted(learnt(label(["abcdef"] * 8))) == ["v0", "v2", "v4", "v6"]
 
 
-def decisions_on(tmp_path, *kinds):
-    at_s = film("abdef", 0).segments[2, 0] / FPS
-    about = {"video": "v0", "sha256": "v0", "start_s": at_s - 2, "end_s": at_s + 2}
+def decisions_on(tmp_path, *kinds, file_frames=10_000):
+    file, frame = divmod(film("abdef", 0).segments[2, 0], file_frames)
+    name, at_s = "v0" + "+" * file, frame / FPS
+    about = {"video": name, "sha256": name, "start_s": max(0, at_s - 2), "end_s": at_s + 2}
     finding = {"kind": "missing", "activity": "c", "at_s": at_s}
     entries = [Entry(id=str(n), kind=kind, finding=finding, **about) for n, kind in enumerate(kinds)]
     save_entries(locate(tmp_path), entries)
@@ -80,8 +98,10 @@ def test_a_dismissed_skip_is_learnt_as_done_even_where_others_skip_it_by_habit(t
     assert learnt(found) == {"v0": "abcdef"}
 
 
-def test_a_confirmed_skip_is_never_learnt_as_done(tmp_path):
-    found = label(["abdef", "abcdef"], decisions=decisions_on(tmp_path, "dismiss", "confirm"))
+@pytest.mark.parametrize("file_frames", [10_000, 20], ids=["one file", "short files"])
+def test_a_confirmed_skip_is_never_learnt_as_done(tmp_path, file_frames):
+    decisions = decisions_on(tmp_path, "dismiss", "confirm", file_frames=file_frames)
+    found = label(["abdef", "abcdef"], decisions=decisions, file_frames=file_frames)
     assert learnt(found) == {"v0": "a??ef", "v1": "abcdef"}
 
 
