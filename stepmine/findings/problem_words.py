@@ -30,7 +30,8 @@ _SENTENCES: dict[ProblemKind, str] = {
     "unlike": "The picture is unlike the training videos, {when}. "
     "Check that the camera has not moved and its lens is clear.",
     "poor_light": "The light is too poor to show the work, {when}: the picture is too dark, noisy, "
-    "washed out or unsteady. Light the station as in the training videos, and fix the camera's exposure.",
+    "washed out or unsteady. Check that the lens is clear, light the station as in the training videos, "
+    "and fix the camera's exposure.",
     "task_failed": "Its task failed, so it was not looked at. The task's log in Airflow says why.",
     "changed": "The file changed or went away during the run. The next night takes it as it is then.",
     "handed_on": "It was not finished in time, and the night {detail} took it up.",

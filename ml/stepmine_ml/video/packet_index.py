@@ -28,6 +28,7 @@ from stepmine_ml.video.timestamps import SLACK_S, mended
 
 _MOST_REORDERED = 16
 """The most B-frames in a row that H.264 and H.265 encoders write."""
+_BLOCK_BYTES = 4096
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,8 @@ class PacketIndex:
     """The stamp that is time 0."""
     promised_s: float
     """How long the video lasts if all its packets can be decoded, and its header is right."""
+    holes_s: tuple[float, ...] = ()
+    """Where time and bytes were both passed over. A camera that merely pauses writes no bytes."""
 
     @cached_property
     def _times_s(self) -> np.ndarray:
@@ -135,12 +138,18 @@ def _read(source: Source) -> PacketIndex:
     with open_video(source) as (container, stream):
         stamped, tick_s = is_stamped(container), float(stream.time_base or 0)
         ticks, keys, first, last_s = array("d"), array("q"), None, -math.inf
+        holes, read_to = [], math.inf
         for packet in _demux(container):
             stamp, number = packet.pts if stamped else packet.dts, len(ticks)
             is_picture = packet.stream_index == stream.index
             # Some headers give only the length of the whole file, in which the sound may last longer.
             if stamp is not None and (is_picture or stamped):
-                last_s = max(last_s, (stamp + (packet.duration or 0)) * float(packet.time_base))
+                until_s = (stamp + (packet.duration or 0)) * float(packet.time_base)
+                if packet.pos is not None:
+                    if until_s > last_s + SLACK_S and packet.pos > read_to + _BLOCK_BYTES and number:
+                        holes.append(number - 1)
+                    read_to = packet.pos + 2 * packet.size  # with room for the container's own bytes
+                last_s = max(last_s, until_s)
             if not is_picture:
                 continue
             # An edit list hides the packets that are marked as discarded. Others may be built on them.
@@ -170,7 +179,10 @@ def _read(source: Source) -> PacketIndex:
     promised_s = float(np.nanmax(stamps_s) + overstated_s - origin_s)
     refuse_overlong(promised_s)
     as_stated = stamped and np.array_equal(stamps_s, stated_s, equal_nan=True)
-    return PacketIndex(stamps_s, np.array(keys, int), as_stated, period_s, float(origin_s), promised_s)
+    holes_s = tuple((stamps_s[holes] - origin_s).tolist())
+    return PacketIndex(
+        stamps_s, np.array(keys, int), as_stated, period_s, float(origin_s), promised_s, holes_s
+    )
 
 
 def _is_listed_as_key(stream: VideoStream, first: av.Packet) -> bool:

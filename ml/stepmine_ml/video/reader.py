@@ -82,6 +82,8 @@ class Sampler:
         # With intra refresh, a picture is whole only some seconds after its key frame, so start earlier.
         for back_s in _SEEKS_BACK_S:
             self._damage, from_s = Damage(), max(self._start_s - back_s, 0.0)
+            for hole_s in self._timeline.holes_s:
+                self._damage.mark(hole_s)
             frames = self._frames_from(from_s, every)
             first = next(frames, None)
             if not from_s or back_s == _SEEKS_BACK_S[-1] or (first and first[0] <= self._start_s + _TICK_S):

@@ -7,6 +7,7 @@ from datetime import date
 
 import pytest
 
+from stepmine.history.nights import History
 from stepmine.nightly.planning.run_options import Form
 from stepmine.nightly.running import checking, joining, recognising
 from stepmine_eventlog.errors import InputError, StepmineError
@@ -35,7 +36,7 @@ def test_a_late_video_and_those_of_an_outage_are_judged_once(plant):
 
     assert (judged(first), judged(second)) == (["monday"], ["late", "tuesday"])
     assert planned(plant.plan()) == []
-    assert len(plant.deployment.store.history.files()) == 2
+    assert len(History(plant.deployment.store.history).nights()) == 2
 
 
 def test_a_video_that_is_being_uploaded_waits(plant):

@@ -17,7 +17,7 @@ def test_a_new_project_lists_the_defaults_and_has_a_sound_reference(stepmine, tm
     folder = tmp_path / "línea 1"
     assert "dvc repro" in stepmine("init", folder).stdout
     assert load_settings(folder / "params.yaml") == Settings()
-    assert "# The share of conforming cases" in (folder / "params.yaml").read_text()
+    assert "# The share of good cases" in (folder / "params.yaml").read_text()
     assert "Fetch the part" in read_reference(folder / "reference.yaml").steps
     assert "analytics = false" in (folder / ".dvc/config").read_text()
 

@@ -127,10 +127,9 @@ def test_a_picture_unlike_the_training_videos_is_said_so(pictures, recognise, tm
     write_film(tmp_path / "v/other.mp4", [picture[::-1] for picture in pictures])
     write_film(tmp_path / "v/dimmer.mp4", [(picture * 0.7).astype(np.uint8) for picture in pictures])
     recordings = {r.name: r for r in recognise(tmp_path / "v").manifest.recordings}
-    assert {case for case, r in recordings.items() if r.is_unlike} == set(recordings) - {"dimmer"}
-    assert "unlike the training videos, 0:00:06 to 0:00:15" in problem_words(
-        recordings["covered-later"].problems
-    )
+    assert {case for case, r in recordings.items() if r.is_unlike} == {"covered", "moved", "other"}
+    said = problem_words(recordings["covered-later"].problems)
+    assert "0:00:06 to 0:00:15" in said and "the lens is clear" in said
 
 
 def test_half_a_video_names_the_lost_stretch(pictures, recognise, tmp_path):

@@ -125,7 +125,7 @@ def test_hostile_names_stay_text(night, visit, tmp_path, with_settings):
     assert page.locator(".node-name").all_text_contents() == HOSTILE
     assert set(HOSTILE) <= set(page.locator("#time .chart p span").all_text_contents())
     for name in HOSTILE:
-        page.locator(".common a").filter(has_text=name).click()
+        page.locator("ul.common a").filter(has_text=name).click()
         expect(page.locator(".finding b")).to_have_text([name])
         page.locator(".row", has_text=name).locator(".chip").click()
         expect(page.locator(".finding b")).to_have_text([name])
@@ -243,7 +243,7 @@ def test_unknown_work_has_a_row_of_its_own_and_a_recorders_file_is_named(night, 
     )
     findings = replace(findings, cases=[case.model_copy(update=found)], manifest=manifest)
     page = visit(write_report(findings, tmp_path, job.settings))
-    expect(page.locator(".common a")).to_have_text(["The case included unknown work in 1 of 1 case"])
+    expect(page.locator("ul.common a")).to_have_text(["The case included unknown work in 1 of 1 case"])
     expect(page.locator(".timeline .seen")).to_contain_text(["a", "b", "Unknown work", "c", "d", "e", "f"])
     expect(page.locator(".timeline .marked")).to_have_count(1)
     expect(page.locator("figcaption")).to_have_text(f"From 0:{int(at_s - 2):02} in {case.case_id}.mp4")

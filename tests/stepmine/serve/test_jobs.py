@@ -54,7 +54,7 @@ def test_from_some_labels_to_a_report_without_a_terminal(serving, visit, own_kit
     tasks.run("check", Deployment.open(own_kitchen), with_newest_model=False)
     page.get_by_role("link", name="go on").click()
     page.get_by_role("link", name="The latest report").click()
-    expect(page.get_by_text("no-plate").first).to_be_visible()
+    expect(page.locator(".case").get_by_text("no-plate").first).to_be_visible()
 
 
 def test_one_job_runs_at_a_time_and_says_how_it_ended(client_of, to_label):

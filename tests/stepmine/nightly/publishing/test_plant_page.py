@@ -5,12 +5,13 @@ import json
 from stepmine.report.plant import StationReport, write_plant_report
 
 
-def station(folder, name, verdicts=("conforms",), deviations=(), unmatched=(), **more):
+def station(folder, name, verdicts=("conforms",), deviations=(), unmatched=(), drift=(), **more):
     (folder := folder / name).mkdir()
     tables = {
         "cases.csv": ["case_id,verdict", *(f"{number},{v}" for number, v in enumerate(verdicts))],
         "deviations.csv": ["case_id,kind,activity", *deviations],
         "unmatched-units.csv": ["start,end,station", *unmatched],
+        "summary.json": [json.dumps({"drift": drift})],
     }
     for file, lines in tables.items():
         (folder / file).write_text("\n".join(lines))
@@ -45,3 +46,10 @@ def test_one_case_with_many_findings_hides_no_other_case(tmp_path):
     findings = [*(f"0,missing,{step}" for step in "ABC"), "1,repeated,Tighten"]
     page, _ = written(tmp_path, station(tmp_path, "press", ["deviates"] * 2, findings))
     assert "<b>Tighten</b>" in page
+
+
+def test_a_station_that_drifts_is_named_with_its_remedy(tmp_path):
+    drifting = station(tmp_path, "weld", drift=[{"words": "Clean the lens."}])
+    page, states = written(tmp_path, station(tmp_path, "press"), drifting)
+    assert states[0][0] == "weld"
+    assert "Drift at weld." in page and "Clean the lens." in page

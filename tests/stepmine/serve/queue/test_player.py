@@ -8,9 +8,10 @@ from playwright.sync_api import expect
 from benchmarks.dag_runs import until
 from stepmine.findings.reviewed import Tally
 from stepmine.findings.tables import read_written
+from stepmine.history.nights import History
 from stepmine.project.plant import check_station, report_plant
-from stepmine.report.summary.history import read_history
 from stepmine.settings.project import HEADING, Project
+from stepmine.storage.places import locate
 from tests.films import write_film
 from tests.served import numbered, press
 from tests.simulated import FPS, film, write_simulated_run
@@ -99,8 +100,8 @@ def test_a_supervisor_works_through_the_queue_of_two_stations(plant, serving, vi
     expected = Tally(alarms=7, alarms_reviewed=5, alarms_confirmed=2, alarms_dismissed_unseen=2, passed=2)
     expected += Tally(spot_checks=2, found=1, spot_misses=1, spot_misses_confirmed=1)
     until(lambda: "open" not in set(read_written(plant / "report/queue.csv")["state"]), 120)
-    histories = list(plant.glob("stations/*/history"))
-    until(lambda: sum((read_history(one)[0].reviews for one in histories), Tally()) == expected, 120)
+    histories = [History(locate(folder)) for folder in plant.glob("stations/*/history")]
+    until(lambda: sum((one.nights()[0].reviews for one in histories), Tally()) == expected, 120)
     assert read_written(plant / "report/queue.csv")["case_id"].equals(before["case_id"])
 
     # A new check asks for none of those alarms again.
