@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -77,6 +78,9 @@ class Net:
     rounds: tuple[Rounds, ...] = ()
     counts: tuple[tuple[str, str], ...] = field(default=(), compare=False)
     """For pictures: each step of a block with `times`, and that count in words, such as "2 to 5"."""
+    revision: str | None = field(default=None, compare=False)
+    valid_from: datetime | None = field(default=None, compare=False)
+    """When this revision comes into force. Without a zone, it is the time on the plant's clocks."""
     files: tuple[Path, ...] = field(default=(), compare=False)
     """The file that it was read from, and then the model that this file names."""
     place_names: Mapping[str, str] = field(default_factory=dict, compare=False)

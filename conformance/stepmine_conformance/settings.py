@@ -3,8 +3,9 @@
 import math
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
+from stepmine_eventlog.names import Renames, step_key, tidy
 from stepmine_eventlog.section import Section
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
@@ -42,6 +43,8 @@ class CheckSettings(Section):
     """A manufacturing system's export, or a folder of them, whose units are matched to cases by time."""
     variants: str | None = "variants"
     """A folder with a reference for each variant, named as the column `variant` has it."""
+    renamed_steps: dict[str, str] = {}
+    """By a step's former name, its name today. `stepmine steps rename` keeps this up."""
     miner: Literal["inductive", "directly_follows", "heuristics", "alpha"] = "inductive"
     noise_threshold: Fraction = 0.05
     """How much rare behaviour the inductive and directly-follows miners leave out; 0 keeps all."""
@@ -49,3 +52,16 @@ class CheckSettings(Section):
     """The shares of steps that the noisy baseline spoils. An empty list turns it off."""
     noise_seeds: int = Field(3, ge=1, le=100)
     weights: Weights = Weights()
+
+    @property
+    def renames(self) -> Renames:
+        return Renames(self.renamed_steps)
+
+    @field_validator("renamed_steps")
+    @classmethod
+    def _lead_to_todays_names(cls, renamed: dict[str, str]) -> dict[str, str]:
+        renames = Renames(renamed)
+        for new in renamed.values():
+            if not tidy(new) or step_key(renames(new)) != step_key(new):
+                raise ValueError(f'"{new}" is empty, or is itself renamed. Give the name of today')
+        return renamed

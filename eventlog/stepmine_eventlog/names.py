@@ -4,7 +4,7 @@ import difflib
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff\ufffe\uffff\ud800-\udfff]")
 
@@ -48,6 +48,24 @@ def one_spelling(names: Iterable[str]) -> dict[str, str]:
     """
     chosen: dict[str, str] = {}
     return {name: chosen.setdefault(step_key(name), tidy(name)) for name, _ in Counter(names).most_common()}
+
+
+class Renames:
+    """Gives today's name for a step's name. A former name means the new one wherever it stands.
+
+    >>> renames = Renames({"Scerw": "Screw"})
+    >>> renames("scerw "), renames("Wipe")
+    ('Screw', 'Wipe')
+    """
+
+    def __init__(self, by_former_name: Mapping[str, str] | None = None) -> None:
+        self._names = {step_key(old): tidy(new) for old, new in (by_former_name or {}).items()}
+
+    def __bool__(self) -> bool:
+        return bool(self._names)
+
+    def __call__(self, name: str) -> str:
+        return self._names.get(step_key(name), name) if self._names else name
 
 
 def near_name(name: str, known: Iterable[str]) -> str | None:

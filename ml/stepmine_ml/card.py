@@ -102,6 +102,8 @@ class Card(Record):
     training_data_sha256: str
     videos: list[TrainingVideo]
     unlabelled: list[TrainingVideo] = []
+    viewed: list[TrainingVideo] = []
+    """The videos of which the scene has thumbnails, where those are not the labelled ones."""
     aligned_cycles: int = 0
     """How many cycles of the unlabelled videos were labelled by alignment, and learnt from."""
     habits: list[Habit] = []

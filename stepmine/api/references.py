@@ -18,7 +18,7 @@ from stepmine_conformance.timing import rules_of
 from stepmine_eventlog.errors import InputError
 from stepmine_eventlog.files.atomic import whole_file
 from stepmine_eventlog.labels import read_labels
-from stepmine_eventlog.names import listed, near_name
+from stepmine_eventlog.names import Renames, listed, near_name
 from stepmine_eventlog.read import announce
 from stepmine_eventlog.settings import ReadSettings
 from stepmine_eventlog.table import IGNORE
@@ -44,17 +44,21 @@ def draft_from_labels(
 
 
 def draw_reference(
-    reference: Path, out: Path, labels: Sequence[Path], settings: ReadSettings
+    reference: Path, out: Path, labels: Sequence[Path], settings: ReadSettings, renames: Renames = Renames()
 ) -> Iterator[str]:
     """Draw a reference, and describe it a line at a time. One that cannot be used is drawn, then refused."""
     if out.suffix.lower() != ".svg":
         raise InputError(f"{out}: the picture is SVG. Give it a name that ends in .svg.")
-    net = read_model(reference)
+    net = read_model(reference, renames)
     graph = graph_of(net)
     with own_file(out) as draft:
         draft.write_text(draw_graph(graph, graph.graph["first"], graph.graph["last"]), encoding="utf-8")
     yield f"Picture: {out}"
     check_soundness(net, reference)
+    if net.revision:
+        yield f"Revision: {net.revision}" + (
+            f", from {net.valid_from:%Y-%m-%d %H:%M}" if net.valid_from else ""
+        )
     yield f"Steps: {len(net.steps)}"
     yield f"A case starts with: {listed(graph.graph['first'])}"
     yield f"A case ends with: {listed(graph.graph['last'])}"
@@ -73,7 +77,9 @@ def draw_reference(
     else:
         yield f"Steps in the shortest case: {shortest.cost}"
     if labels:
-        yield from _against_labels(net, Counter(_runs(labels, settings).values()))
+        yield from _against_labels(
+            net, Counter(tuple(map(renames, run)) for run in _runs(labels, settings).values())
+        )
 
 
 def _against_labels(net: Net, runs: Counter[Trace]) -> Iterator[str]:

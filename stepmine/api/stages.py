@@ -11,15 +11,17 @@ from stepmine.checking.incremental import EarlierResults, refuse_changed_inputs
 from stepmine.checking.job import Job
 from stepmine.checking.judge import judge
 from stepmine.checking.mining import compare_models, discover_models, make_noisy_logs
+from stepmine.checking.references import allowing_any
 from stepmine.checking.results import Compared, Discovered, Gathered, Judged, Noised, StageResult, findings_of
 from stepmine.checking.source import Source
 from stepmine.findings import tables
-from stepmine.findings.cases import Findings
+from stepmine.findings.cases import Findings, reference_name
 from stepmine.queue.cases import QUEUE_CASES, QueueCases, queue_cases
 from stepmine.queue.table import QUEUE_TABLE, queue_table
 from stepmine.storage.outputs import claim_folder
 from stepmine.storage.places import locate
 from stepmine.storage.records import read_record, write_record
+from stepmine_conformance.net import Net
 from stepmine_conformance.reference.pnml import write_pnml
 from stepmine_eventlog.errors import InputError
 from stepmine_eventlog.write import write_log, write_table
@@ -178,13 +180,19 @@ def _discover(chain: Chain) -> _Done:
 
 
 def _compare(chain: Chain) -> _Done:
+    """A revision counts if it judged a case, or is the latest of a reference that judged none."""
     discovered, references, settings = (
         chain.result(Discovered),
         chain.job.references,
         chain.job.settings.check,
     )
-    variants = {name: compare_models(discovered, net, settings) for name, net in references.variants.items()}
-    return _Done(Compared(comparison=compare_models(discovered, references.any, settings), variants=variants))
+    used, nets = {case.reference_name for case in chain.result(Gathered).cases}, dict[str, Net]()
+    for variant, revisions in (("", references.usual), *references.variants.items()):
+        named = {reference_name(variant, net.revision): net for net in revisions}
+        nets |= {name: net for name, net in named.items() if name in used} or dict([*named.items()][:1])
+    variants = {name: compare_models(discovered, net, settings) for name, net in nets.items() if name}
+    whole = compare_models(discovered, allowing_any(list(nets.values())), settings)
+    return _Done(Compared(comparison=whole, variants=variants))
 
 
 def _judge(chain: Chain) -> _Done:

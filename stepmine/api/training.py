@@ -45,7 +45,9 @@ def train(
     project = project_for(params, *places(videos), out)
     settings = (project.settings if project else Settings()).changed("train", engine=engine, seed=seed)
     variants = project.variants() if project else None
-    net = None if reference is None else References.read(Path(reference), variants).any
+    net = (
+        None if reference is None else References.read(Path(reference), variants, settings.check.renames).any
+    )
     is_model = (out / CALIBRATION).is_file() and not (out / MANIFEST).exists()
     claim_folder(out, (CARD, WEIGHTS, CALIBRATION), "a model", is_model)
     return training.train(
@@ -58,6 +60,7 @@ def train(
         device,
         _unlabelled_videos(places(unlabelled)),
         net,
+        original=project.original.settings if project and project.original is not project else None,
     )
 
 
@@ -76,4 +79,4 @@ def _unlabelled_videos(given: list[str]) -> list[Video]:
 def evaluate(run: PathLike, *, labels: Places, params: Params = None) -> Scores:
     """Score the steps of a run, or of its folder, against labels. Scores are in per cent."""
     paths = [Path(path) for path in places(labels)]
-    return evaluation.evaluate(Run.open(run), paths, settings_for(params, run).read)
+    return evaluation.evaluate(Run.open(run), paths, settings_for(params, run))

@@ -208,7 +208,7 @@ def _stretches(
     timelines: Sequence[Timeline], resumed: Mapping[str, OpenEnd], job: Job
 ) -> dict[str, _Unjudged]:
     recorders = {timeline.camera for timeline in timelines if timeline.seams}
-    is_timed = any(map(TimeRules, (job.references.usual, *job.references.variants.values())))
+    is_timed = any(map(TimeRules, job.references.nets))
     return {
         one.name: _Unjudged(
             one, resumed.get(one.name), job.more_to_come, job.due_at, one.camera in recorders, is_timed

@@ -8,6 +8,7 @@ from stepmine.checking.cases import cases_of
 from stepmine.checking.job import Job
 from stepmine.checking.results import Columns, Gathered, Variants
 from stepmine.checking.reviewed import Files, with_reviews
+from stepmine.checking.revisions import with_revisions
 from stepmine.checking.source import Source, shown_readings
 from stepmine.checking.steps import in_spelling_of
 from stepmine.checking.units import with_units
@@ -40,7 +41,7 @@ def gather(job: Job, source: Source) -> Gathered:
     harmless = [step for step in net.allow_anywhere if step not in net.steps]
     if baseline and job.baseline_log:
         validate_log(baseline, job.baseline_log)
-        baseline = in_spelling_of(net, baseline)
+        baseline = in_spelling_of(net, baseline, job.renames)
         baseline = replace(baseline, events=baseline.events[~baseline.events["activity"].isin(harmless)])
     validated = Gathered(
         manifest=None,
@@ -77,12 +78,13 @@ def with_cases(validated: Gathered, job: Job, source: Source) -> Gathered:
     run, files = source.run, source.recordings
     hashes = {r.name: r.video.sha256 for r in files if r.video.sha256} if run else case_hashes(source.log)
     timed = source.log.events["start_s"].notna().any() or any(file.duration_s for file in files)
-    reviews = read_reviews(job.review_places(), files, hashes, job.settings.read, timed)
-    log = in_spelling_of(job.references.any, with_given_steps(source.log, files, reviews))
+    reviews = read_reviews(job.review_places(), files, hashes, job.settings.read, timed, job.renames)
+    log = in_spelling_of(job.references.any, with_given_steps(source.log, files, reviews), job.renames)
     recordings = [without_watched_problems(file, reviews) for file in files]
     cut = cases_of(log, recordings, job, kept_together(reviews), run)
     units = with_units(cut, source.log.case_columns, job)
-    cases = with_reviews(units.cases, cut.log, Files(files, cut.recordings), reviews)
+    dated = with_revisions(units.cases, cut.log, job)
+    cases = with_reviews(dated.cases, cut.log, Files(files, cut.recordings), reviews)
     if not run:
         cases = [case.model_copy(update={"known_by": hashes[case.recording or ""]}) for case in cases]
     filmed = cut.as_filmed(files) if run else None
@@ -106,6 +108,7 @@ def with_cases(validated: Gathered, job: Job, source: Source) -> Gathered:
                 *cut.notes,
                 *(note for table in tables for note in table.notes()),
                 *units.notes,
+                *dated.notes,
                 *kept.notes,
                 *bump_notes(files),
             ],

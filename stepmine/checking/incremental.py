@@ -78,7 +78,7 @@ def _step_hashes(log: EventLog) -> dict[str, int]:
 
 
 def _window(case: Case) -> Hashable:
-    return case.recording, case.start_s, case.end_s, case.variant
+    return case.recording, case.start_s, case.end_s, case.reference_name
 
 
 def _recognition(manifest: Manifest | None) -> object:

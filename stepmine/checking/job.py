@@ -13,6 +13,7 @@ from stepmine.recordings.open_end import OpenEnd
 from stepmine.settings import Settings
 from stepmine.storage.places import Location, locate
 from stepmine_eventlog.errors import InputError
+from stepmine_eventlog.names import Renames
 from stepmine_eventlog.table import EventLog
 from stepmine_eventlog.tables.dataframes import FRAME
 from stepmine_eventlog.units.export import Units
@@ -60,7 +61,11 @@ class Job:
 
     @cached_property
     def references(self) -> References:
-        return References.read(self.reference, self.variants)
+        return References.read(self.reference, self.variants, self.renames)
+
+    @cached_property
+    def renames(self) -> Renames:
+        return self.settings.check.renames
 
     @property
     def run_folder(self) -> Path | None:

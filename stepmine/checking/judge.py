@@ -10,8 +10,10 @@ from tqdm import tqdm
 
 from stepmine.checking.assessors.coverage import assess_coverage
 from stepmine.checking.assessors.likelihood import after_reviews
+from stepmine.checking.assessors.names import question_of_names
 from stepmine.checking.assessors.order import OrderAssessor
 from stepmine.checking.assessors.timing import assess_timing, doubted_at_seams
+from stepmine.checking.assessors.variants import OtherVariants
 from stepmine.checking.incremental import EarlierResults
 from stepmine.checking.job import Job
 from stepmine.checking.results import Gathered, Judged
@@ -20,6 +22,7 @@ from stepmine.checking.source import Source
 from stepmine.checking.steps import AlignedSteps
 from stepmine.findings.cases import Case, CaseResult
 from stepmine.findings.norms import Standing
+from stepmine.findings.problem_words import problem_words
 from stepmine.findings.verdict_words import verdict_words
 from stepmine.history.drift import readings_of
 from stepmine.history.lessons import Lessons
@@ -60,19 +63,20 @@ def judge(
     numbers: _Numbers = {}
     results = earlier.unchanged(gathered.cases, log, numbers)
     changed = [case for case in gathered.cases if case.case_id not in results]
-    by_variant = defaultdict(list)
+    by_reference = defaultdict(list)
     for case in changed:
-        by_variant[case.variant].append(case)
+        by_reference[case.reference_name].append(case)
     lessons = _lessons(job, gathered, earlier)
     judges = {
-        name: _Judge(job, gathered, log, own, source, earlier, lessons) for name, own in by_variant.items()
+        name: _Judge(job, gathered, log, own, source, earlier, lessons) for name, own in by_reference.items()
     }
     for case in tqdm(changed, "Judging", unit="case", delay=2, disable=None):
-        results[case.case_id] = judges[case.variant].result(case, numbers)
+        results[case.case_id] = judges[case.reference_name].result(case, numbers)
     cases = sorted((results[case.case_id] for case in gathered.cases), key=_urgency)
 
     orders = [one.order for one in judges.values() if one.order]
     notes = [*gathered.notes, *earlier.notes, *(note for order in orders for note in order.notes)]
+    notes += [problem_words([one.question]) for one in judges.values() if one.question]
     notes += lessons.notes if lessons else []
     if count := sum(case.alignment is None and not case.problems for case in cases):
         notes.append(
@@ -96,7 +100,13 @@ def _lessons(job: Job, gathered: Gathered, earlier: EarlierResults) -> Lessons |
     history, reviews = (locate(place) if place else None for place in (job.history, job.corrections))
     recorded = earlier.standing.basis if earlier.standing else job.basis
     return Lessons(
-        gathered.manifest, gathered.cases, History(history) if history else None, job.night, recorded, reviews
+        gathered.manifest,
+        gathered.cases,
+        History(history) if history else None,
+        job.night,
+        recorded,
+        reviews,
+        job.renames,
     )
 
 
@@ -111,7 +121,7 @@ def _standing(
     """A review changes no reading, and so no drift."""
     used = [norm for order in orders for norm in order.norms.values()]
     norms = {
-        (n.station, n.variant): n
+        (n.station, n.reference): n
         for n in (*(earlier.standing.basis.norms if earlier.standing else ()), *used)
     }
     basis, shared = (
@@ -121,7 +131,7 @@ def _standing(
     if earlier.standing:
         return earlier.standing.model_copy(update={"basis": basis, "shared": shared})
     assert gathered.manifest
-    order = order_of(job.references.any)
+    order = order_of(job.references.any, gathered.manifest.model.steps)
     readings = readings_of(cases, gathered.log().events, gathered.manifest.recordings, order)
     # A shared deviation raises the scores, and has been named already.
     explained = {(one.station, "scores") for one in shared}
@@ -134,7 +144,7 @@ def _urgency(case: CaseResult) -> tuple[int, float]:
 
 
 class _Judge:
-    """Judges some cases of one variant. Cases without a variant may follow any reference."""
+    """Judges some cases of one variant and revision. Cases without a variant may follow any reference."""
 
     def __init__(
         self,
@@ -147,8 +157,10 @@ class _Judge:
         lessons: Lessons | None,
     ) -> None:
         self._job, self._manifest, self._source, self._earlier = job, gathered.manifest, source, earlier
-        variant = cases[0].variant
-        self._net = job.references.variants[variant] if variant else job.references.any
+        self._net = job.references.of(cases[0].variant, cases[0].revision)
+        self._other_variants = OtherVariants(job.references, cases[0].variant)
+        steps = gathered.manifest.model.steps if gathered.manifest else ()
+        self.question = question_of_names(self._net, job.references.any, steps)
         self._steps = AlignedSteps(log, cases, self._net)
         self.order: OrderAssessor | None = None
         self._lessons = lessons
@@ -160,8 +172,9 @@ class _Judge:
         """The case with its verdict. Its alignment is added to `numbers`."""
         alignment = self._steps.alignment(case) if not case.problems or self._steps.trace(case) else None
         review = None
-        if case.problems or alignment is None:
-            assessment = Assessment(blind_spots=case.problems or (Problem(kind="too_many_orders"),))
+        if case.problems or self.question or alignment is None:
+            cause = self.question or Problem(kind="too_many_orders")
+            assessment = Assessment(blind_spots=case.problems or (cause,))
         else:
             review = self._review(case)
             assessment = self._assess(case, review)
@@ -191,13 +204,18 @@ class _Judge:
             self._aligned(case, review.recognised) if review and review.said.changes_steps else self._steps
         )
         if self.order is None or self._lessons is None:
-            return Assessment(tuple(steps.deviations(case))) + self._coverage(case, steps)
+            return Assessment(tuple(self._faults(case, steps))) + self._coverage(case, steps)
         found = self.order.assess(case, steps)
         if steps.time_rules and found.was_weighed:
             found += assess_timing(case, steps, self.order.timing_errors, found)
         if found.was_weighed:
             found = after_reviews(found, self._lessons.basis, self.order.norms[case.station])
-        return doubted_at_seams(found, case, steps) + self._coverage(case, steps)
+        found = self._other_variants.as_one_alarm(doubted_at_seams(found, case, steps), steps.trace(case))
+        return found + self._coverage(case, steps)
+
+    def _faults(self, case: Case, steps: AlignedSteps) -> list[Deviation]:
+        """If the steps are taken as true."""
+        return self._other_variants.as_one(steps.deviations(case), steps.trace(case))
 
     def _coverage(self, case: Case, steps: AlignedSteps) -> Assessment:
         return assess_coverage(case, steps, self._job.references, is_filmed=self.order is not None)
@@ -208,7 +226,7 @@ class _Judge:
         given = list(map(Span, self._steps.trace(case), *self._steps.times(case).tolist()))
 
         def faults_of(spans: Sequence[Span]) -> list[Deviation]:
-            return (self._steps if spans is given else self._aligned(case, spans)).deviations(case)
+            return self._faults(case, self._steps if spans is given else self._aligned(case, spans))
 
         return Review(
             said=case.review,
@@ -221,7 +239,7 @@ class _Judge:
 
     @cached_property
     def _recognised(self) -> RecognisedSteps:
-        return RecognisedSteps(self._source(), self._manifest, self._net)
+        return RecognisedSteps(self._source(), self._manifest, self._net, self._job.renames)
 
     def _aligned(self, case: Case, spans: Sequence[Span]) -> AlignedSteps:
         rows = [(case.case_id, span.activity, span.start_s, span.end_s) for span in spans]

@@ -18,6 +18,7 @@ from stepmine.reviews.read import Reviews
 from stepmine.reviews.sameness import gap_s
 from stepmine_conformance.net import Net
 from stepmine_eventlog.labels import SLACK_S
+from stepmine_eventlog.names import Renames
 from stepmine_eventlog.table import EventLog
 
 
@@ -76,8 +77,8 @@ def with_reviews(cases: Sequence[Case], log: EventLog, files: Files, reviews: Re
 class RecognisedSteps:
     """The steps of a source as they were before people changed any."""
 
-    def __init__(self, source: Source, manifest: Manifest | None, net: Net) -> None:
-        log = in_spelling_of(net, source.log)
+    def __init__(self, source: Source, manifest: Manifest | None, net: Net, renames: Renames) -> None:
+        log = in_spelling_of(net, source.log, renames)
         self._spans, self._rows = spans_of(log.events), log.events.groupby("case_id", sort=False).indices
         self._files = Files(source.recordings, manifest.recordings if manifest else source.recordings)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from stepmine.checking.job import Job
 from stepmine.recordings.recording import Part, Recording
+from stepmine.recordings.renamed import renamed_run
 from stepmine.recordings.run import Run
 from stepmine.recordings.videos import Video
 from stepmine_eventlog.read import read_log
@@ -22,7 +23,7 @@ class Source:
     @classmethod
     def open(cls, job: Job) -> "Source":
         if job.run_folder:
-            run = Run.open(job.run_folder)
+            run = renamed_run(Run.open(job.run_folder), job.renames)
             return cls(run, run.log(), run.manifest.recordings)
         log = job.source if isinstance(job.source, EventLog) else read_log(job.source, job.settings.read)
         return cls(None, log, _as_recordings(log))

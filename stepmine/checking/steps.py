@@ -14,14 +14,16 @@ from stepmine_conformance.net import Net, Trace
 from stepmine_conformance.results import Deviation, Move
 from stepmine_conformance.timing import TimeRules, Timing
 from stepmine_eventlog.blur import tied_cases, time_bounds
-from stepmine_eventlog.names import step_key
+from stepmine_eventlog.names import Renames, step_key
 from stepmine_eventlog.table import EventLog
 
 
-def in_spelling_of(net: Net, log: EventLog) -> EventLog:
-    """The log with each step that the reference has spelled as it is there."""
+def in_spelling_of(net: Net, log: EventLog, renames: Renames) -> EventLog:
+    """The log with today's names, and with each step that the reference has spelled as it is there."""
     known = {step_key(step): step for step in (*net.steps, *net.allow_anywhere)}
-    names = {name: known.get(step_key(name), name) for name in log.events["activity"].unique()}
+    names = {
+        name: known.get(step_key(renames(name)), renames(name)) for name in log.events["activity"].unique()
+    }
     return replace(log, events=log.events.assign(activity=log.events["activity"].map(names)))
 
 

@@ -96,7 +96,9 @@ def stage(
 
     job = job_for(source, reference, split or None, corrections, baseline_log, params, units, variants)
     if name == "validate":
-        require_tracked(job)
+        require_tracked(
+            job.units, job.variants, *(file for file in job.references.files if file != job.reference)
+        )
     run_stage(name, replace(job, history=history, night=night), Destination(out, history, night))
     if name == "report":
         print(out / "report.html")

@@ -50,5 +50,6 @@ def draw(
     from stepmine.api.references import draw_reference
 
     picture = out or reference.with_name(f"{reference.name}.svg")
-    for line in draw_reference(reference, picture, labels or [], settings_for(params, reference).read):
+    settings = settings_for(params, reference)
+    for line in draw_reference(reference, picture, labels or [], settings.read, settings.check.renames):
         print(line)

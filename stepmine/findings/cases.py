@@ -18,6 +18,16 @@ from stepmine_eventlog.table import EventLog, TableReading
 ReviewOutcome = Literal["", "confirmed", "dismissed", "confirmed_unseen", "dismissed_unseen", "reported"]
 
 
+def reference_name(variant: str | None, revision: str | None) -> str:
+    """
+    >>> reference_name("large", "B"), reference_name(None, "B"), reference_name("large", None)
+    ('large, revision B', 'Revision B', 'large')
+    """
+    if revision is None:
+        return variant or ""
+    return f"{variant}, revision {revision}" if variant else f"Revision {revision}"
+
+
 class Case(BaseModel, frozen=True):
     """A case as it goes into judging: where it was filmed, its unit, and what people said about it."""
 
@@ -37,6 +47,8 @@ class Case(BaseModel, frozen=True):
     """The columns of its unit, or a plain log's own columns about it."""
     variant: str | None = None
     """The variant whose reference it is checked against."""
+    revision: str | None = None
+    """The revision of that reference which was in force at its time."""
     problems: tuple[Problem, ...] = ()
     """What keeps it from being judged."""
     corrected: bool = False
@@ -46,6 +58,11 @@ class Case(BaseModel, frozen=True):
     review: CaseReview | None = None
     known_by: str | None = None
     """The hash by which reviews name a plain log's case."""
+
+    @property
+    def reference_name(self) -> str:
+        """Tells its reference from the others of a check. It is empty where there is only one."""
+        return reference_name(self.variant, self.revision)
 
     def has_problem(self, kind: ProblemKind) -> bool:
         return any(problem.kind == kind for problem in self.problems)
@@ -189,7 +206,7 @@ class Findings:
     """Sentences about the whole check, such as that too few labelled videos back the verdicts."""
     night: str | None = None
     variants: dict[str, Comparison] = field(default_factory=dict)
-    """Each variant's reference. `comparison` then has one that allows them all."""
+    """Each variant's and revision's, by `reference_name`. `comparison` then allows them all."""
     unmatched_units: list[dict[str, str]] | None = None
     """The units that no case matches; None without an export."""
     catch_rates: dict[str, float] = field(default_factory=dict)
@@ -198,7 +215,7 @@ class Findings:
 
     def critical_steps(self, case: CaseResult) -> list[str]:
         """Those of the reference that the case was checked against."""
-        return self.variants.get(case.variant or "", self.comparison).critical
+        return self.variants.get(case.reference_name, self.comparison).critical
 
     def moves(self, case: CaseResult) -> list[Move]:
         """The case's steps against the nearest way through the reference; empty if it has no alignment."""

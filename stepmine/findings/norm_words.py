@@ -17,7 +17,10 @@ def shared_words(shared: Shared) -> str:
     """Which deviation it is, and what to do whether or not it is real."""
     whose = "".join(
         f" {word} {name}"
-        for word, name in (("of the variant", shared.variant), ("at", shared.station))
+        for word, name in (
+            ("under", shared.reference and f"the reference “{shared.reference}”"),
+            ("at", shared.station),
+        )
         if name
     )
     clause = str(Deviation(shared.kind, shared.activity, None))

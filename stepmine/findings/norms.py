@@ -26,7 +26,8 @@ class Norm(BaseModel, frozen=True):
     """The earlier cases that set the thresholds of one station under one reference."""
 
     station: str | None
-    variant: str | None = None
+    reference: str = ""
+    """As a case's `reference_name`."""
     order: str
     """A hash of the order of steps that the reference allows."""
     nights: dict[str, tuple[int, ...]] = {}
@@ -51,7 +52,7 @@ class Shared(BaseModel, frozen=True):
     """A deviation that most of a night's cases show."""
 
     station: str | None
-    variant: str | None
+    reference: str
     kind: Kind
     activity: str
     cases: int

@@ -42,6 +42,11 @@ _SENTENCES: dict[ProblemKind, str] = {
     "case meets the edge of a file. Check the camera's time server.",
     "variant_unknown": "It fits one of the references, but its variant ({detail}) has none, "
     "so the wrong one may have been built. See to its unit, or add the variant's reference.",
+    "no_revision": "No revision of the reference was in force yet, as the earliest is valid from {detail}. "
+    "Add the one before it below a line `---` in the same file.",
+    "names_unclear": "Was a step renamed? The reference {detail}. "
+    "If so, run `stepmine steps rename OLD NEW`. "
+    "If the step is new, label it and train again, or list it under not_filmed.",
     "untimed": "The steps fit, but the log lacks the times for this rule: {detail}.",
     "nothing_seen": "No step was seen in the video.",
     "too_many_orders": "Past a limit: the reference allows too many orders of steps "

@@ -21,7 +21,7 @@ from stepmine_eventlog.tables.formulas import unshield
 CASE_COLUMNS = (
     *("case_id", "verdict", "reason", "p_deviates", "alignment_cost", "fitness"),
     *("video", "station", "start_s", "end_s", "corrected", "machine_verdict", "not_covered"),
-    *("review_outcome", "spot_check"),
+    *("review_outcome", "spot_check", "revision"),
 )
 DEVIATION_COLUMNS = ("kind", "activity", "at_s", "confidence", "until_s", "detail")
 

@@ -15,7 +15,9 @@ from stepmine.history.scores import NightScores, footage_of, identity_of
 from stepmine.recordings.manifest import Manifest
 from stepmine.reviews.files import read_entries
 from stepmine.storage.places import Location
+from stepmine_conformance.evidence.cells import renamed_cell
 from stepmine_conformance.net import Net
+from stepmine_eventlog.names import Renames
 
 _MOST_NIGHTS, MOST_CASES = 100, 20_000
 """Scores are read back to whichever comes first. The reviews of all those set the probabilities."""
@@ -43,6 +45,7 @@ class Lessons:
         night: str | None = None,
         recorded: Basis | None = None,
         reviews: Location | None = None,
+        renames: Renames = Renames(),
     ) -> None:
         """A night that was judged before keeps its basis: the `recorded` one, or else the history's."""
         self._manifest, self._cases, self._history, self._reviews = manifest, cases, history, reviews
@@ -50,6 +53,7 @@ class Lessons:
         recorded = recorded or (history.basis_of(self._night) if history else None)
         self._recorded = recorded if recorded and recorded.model == manifest.model.id else None
         self._read: dict[str, NightScores | None] = {}
+        self._renames = renames
         self.notes: list[str] = []
 
     @cached_property
@@ -60,11 +64,12 @@ class Lessons:
         of_order, of_timing = fit_curves(self._earlier_scores)
         return Basis(model=self._manifest.model.id, of_order=of_order, of_timing=of_timing)
 
-    def norm(self, station: str | None, variant: str | None, net: Net) -> Norm:
-        blank = Norm(station=station, variant=variant, order=order_of(net))
+    def norm(self, station: str | None, reference: str, net: Net) -> Norm:
+        blank = Norm(station=station, reference=reference, order=order_of(net, self._manifest.model.steps))
         for norm in self.basis.norms:
             if (norm.station, norm.order) == (station, blank.order):
-                return norm.model_copy(update={"variant": variant})
+                named = (d.model_copy(update={"activity": self._renames(d.activity)}) for d in norm.dismissed)
+                return norm.model_copy(update={"reference": reference, "dismissed": tuple(named)})
         return choose_norm(self._earlier_scores, blank, self.basis.of_order, self._identities)
 
     def scores(self, norm: Norm) -> list[dict[str, float]]:
@@ -74,7 +79,11 @@ class Lessons:
                 f"The history has lost the scores of {lost} of the nights that this one was first judged "
                 "against, so its verdicts may differ from before."
             )
-        return scores_in(norm, nights)
+        scores = scores_in(norm, nights)
+        if not self._renames:
+            return scores
+        cells = {cell: renamed_cell(cell, self._renames) for night in nights for cell in night.cells}
+        return [{cells[cell]: nats for cell, nats in case.items()} for case in scores]
 
     def drift(self, tonight: Sequence[Reading]) -> list[Drift]:
         return drifts(tonight, (one for night in self._earlier[:MOST_NIGHTS][::-1] for one in night.readings))
@@ -99,9 +108,10 @@ class Lessons:
         nights, count = [], 0
         for figures in self._earlier:
             if count < MOST_CASES and figures.scores and (night := self._scores(figures.scores)):
-                nights.append(night)
+                nights.append(night.renamed(self._renames))
                 count += len(night.cases)
-        return with_decisions(nights, read_entries(self._reviews).entries if nights and self._reviews else ())
+        entries = read_entries(self._reviews).entries if nights and self._reviews else ()
+        return with_decisions(nights, (entry.renamed(self._renames) for entry in entries))
 
     def _scores(self, file_name: str) -> NightScores | None:
         if file_name not in self._read:

@@ -11,6 +11,7 @@ from stepmine.history.scores import NightScores, ScoredCase
 from stepmine.verdicts.probability import STRONG_FROM, Curve
 from stepmine_conformance.net import Net
 from stepmine_conformance.results import Kind
+from stepmine_eventlog.names import step_key
 
 RECENT_CASES = 3000
 """Whole nights are taken, the latest first, until they hold so many. At 0.5% that shows 15 false alarms."""
@@ -24,10 +25,19 @@ _Chosen = dict[int, ScoredCase]
 """Some of a night's cases, by their positions."""
 
 
-def order_of(net: Net) -> str:
-    """A hash of all in a reference that bears on scores. Its name, comments and time rules do not."""
-    moves = sorted((move.label or "", move.inputs, move.outputs) for move in net.transitions)
-    content = repr((moves, net.initial, net.final, sorted(net.allow_anywhere), sorted(net.not_filmed)))
+def order_of(net: Net, steps: Sequence[str]) -> str:
+    """A hash of all in a reference that bears on the scores of a model with these steps.
+
+    Its name, comments and time rules do not, and neither does what a step is called.
+    """
+    classes = {step_key(step): str(number) for number, step in enumerate(steps)}
+
+    def known_as(step: str | None) -> str:
+        return classes.get(step_key(step), "unlearnt") if step else ""
+
+    moves = sorted((known_as(move.label), move.inputs, move.outputs) for move in net.transitions)
+    lists = [sorted(map(known_as, names)) for names in (net.allow_anywhere, net.not_filmed)]
+    content = repr((moves, net.initial, net.final, lists))
     return hashlib.sha256(content.encode(errors="replace")).hexdigest()[:12]
 
 

@@ -13,6 +13,7 @@ from stepmine.verdicts.assessment import Assessment
 from stepmine_conformance.evidence.weights import LEAST_NATS
 from stepmine_conformance.results import TIME_KINDS, Deviation, Kind
 from stepmine_eventlog.files.records import Record
+from stepmine_eventlog.names import Renames
 
 HASH_DIGITS = 16
 
@@ -82,20 +83,20 @@ class NightScores(Record):
         shared: Sequence[Shared],
     ) -> Self:
         filmed = {recording.name: recording for recording in recordings}
-        orders = {(norm.station, norm.variant): norm.order for norm in basis.norms}
+        orders = {(norm.station, norm.reference): norm.order for norm in basis.norms}
         weighed = [
             (case, found)
             for case in cases
             if (found := case.assessment)
             and found.strength is not None
-            and (case.station, case.variant) in orders
+            and (case.station, case.reference_name) in orders
         ]
         cells = sorted({cell for _, found in weighed for cell in found.scores})
         scored = [
             ScoredCase(
                 footage_of(filmed[case.recording or case.case_id], case.start_s, case.end_s),
                 case.station,
-                orders[case.station, case.variant],
+                orders[case.station, case.reference_name],
                 tuple(map(found.scores.get, cells)),
                 round(found.strength or 0, 3),
                 (top.kind, top.activity) if (top := found.strongest) else None,
@@ -118,15 +119,26 @@ class NightScores(Record):
     def scores(self, case: ScoredCase) -> dict[str, float]:
         return {cell: nats for cell, nats in zip(self.cells, case.nats, strict=True) if nats is not None}
 
+    def renamed(self, renames: Renames) -> Self:
+        """The same night, with today's names for the steps of its deviations. Its scores stay as stored."""
+        if not renames:
+            return self
+        cases = (
+            c._replace(strongest=c.strongest and (c.strongest[0], renames(c.strongest[1])))
+            for c in self.cases
+        )
+        shared = (one.model_copy(update={"activity": renames(one.activity)}) for one in self.shared)
+        return self.model_copy(update={"cases": tuple(cases), "shared": tuple(shared)})
+
     def shared_at(self, station: str | None, order: str) -> list[tuple[Kind, str]]:
         """The faults in the order of steps that most of these cases showed."""
-        variants = {
-            norm.variant for norm in self.basis.norms if (norm.station, norm.order) == (station, order)
+        references = {
+            norm.reference for norm in self.basis.norms if (norm.station, norm.order) == (station, order)
         }
         return [
             (one.kind, one.activity)
             for one in self.shared
-            if one.station == station and one.variant in variants and one.kind not in TIME_KINDS
+            if one.station == station and one.reference in references and one.kind not in TIME_KINDS
         ]
 
 

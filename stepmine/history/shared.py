@@ -18,9 +18,9 @@ def shared_deviations(cases: Sequence[CaseResult]) -> list[Shared]:
     groups = defaultdict(list)
     for case in cases:
         if case.assessment and case.assessment.was_weighed:
-            groups[case.station, case.variant].append(case.assessment)
+            groups[case.station, case.reference_name].append(case.assessment)
     shared = []
-    for (station, variant), own in groups.items():
+    for (station, reference), own in groups.items():
         counts = Counter(
             name
             for assessment in own
@@ -35,7 +35,9 @@ def shared_deviations(cases: Sequence[CaseResult]) -> list[Shared]:
             }
         )
         shared += [
-            Shared(station=station, variant=variant, kind=kind, activity=step, cases=count, of_cases=len(own))
+            Shared(
+                station=station, reference=reference, kind=kind, activity=step, cases=count, of_cases=len(own)
+            )
             for (kind, step), count in sorted(counts.items())
             if count >= _FEWEST_CASES and 2 * count > len(own)
         ]

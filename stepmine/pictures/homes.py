@@ -15,7 +15,7 @@ from stepmine_eventlog.errors import StepmineError
 from stepmine_ml.camera.home_view import PER_VIDEO
 from stepmine_ml.camera.masking import TRACKED_SIDE
 from stepmine_ml.camera.picture import Camera, View
-from stepmine_ml.camera.scene_similarity import thumbnail
+from stepmine_ml.camera.scene_similarity import edges, thumbnail
 from stepmine_ml.card import Card
 from stepmine_ml.model import CALIBRATION, CARD
 from stepmine_ml.settings import Region
@@ -52,15 +52,29 @@ def _scene(calibration: StoredFile, card: Location) -> tuple[np.ndarray, list[st
     """The thumbnails, and the recording of each. A model keeps equally many of each, in its card's order."""
     with suppress(StepmineError, OSError, KeyError, safetensors.SafetensorError):
         thumbnails = safetensors.numpy.load(calibration.location.read_bytes())["scene"]
-        videos, count = Card.parse(card.read_bytes(), card).videos, len(thumbnails)
+        stored = Card.parse(card.read_bytes(), card)
+        videos, count = stored.viewed or stored.videos, len(thumbnails)
         return thumbnails, [videos[number * len(videos) // count].name for number in range(count)]
     return None
 
 
 def _of_videos(videos: Sequence[Location], station: str | None, region: Region | None) -> np.ndarray:
+    return np.array([one for file in _some_of(videos) for one in _thumbnails(file, region)], np.uint8)
+
+
+def usual_video(videos: Sequence[Location]) -> Location | None:
+    """The one whose view is most like the others', so that regions are not drawn for a bumped camera."""
+    views = {
+        f.location: edges(np.array(own)).mean(axis=0)
+        for f in _some_of(videos)
+        if (own := _thumbnails(f, None))
+    }
+    return max(views, key=lambda video: sum(views[video] @ other for other in views.values()), default=None)
+
+
+def _some_of(videos: Sequence[Location]) -> list[StoredFile]:
     numbers = np.linspace(0, len(videos) - 1, min(len(videos), _MOST_VIDEOS)).round().astype(int)
-    files = filter(None, (videos[number].stat() for number in numbers))
-    return np.array([one for file in files for one in _thumbnails(file, region)], np.uint8)
+    return list(filter(None, (videos[number].stat() for number in numbers)))
 
 
 @lru_cache(256)

@@ -36,9 +36,11 @@ def init_project(folder: Path, stations: Sequence[str] = ()) -> list[Path]:
     }
     layout = Layout.of(settings.stations)
     files = {home_of(station) + name: text for station in layout.stations for name, text in starters.items()}
-    return create_project(
-        folder, settings, plant_pipeline_text() if layout.has_index else pipeline_text(), files
-    )
+    originals = {name: own.like for name, own in settings.stations.items() if own.like}
+    for name, original in originals.items():  # DVC wants the file to be there
+        files[f"{home_of(name)}reference.yaml"] = f"# This station uses the reference of {original}.\n"
+    pipeline = plant_pipeline_text(originals.values()) if layout.has_index else pipeline_text()
+    return create_project(folder, settings, pipeline, files)
 
 
 def create_project(folder: Path, settings: Settings, pipeline: str, files: dict[str, str]) -> list[Path]:

@@ -13,6 +13,8 @@ from pathlib import Path
 from typing import Literal
 
 import stepmine
+from stepmine.api.arguments import Places
+from stepmine.project.tracked import require_tracked
 from stepmine.recordings.manifest import Framing
 from stepmine.recordings.run import claim_run_folder, write_run
 from stepmine.recordings.videos import holds_video
@@ -23,6 +25,7 @@ from stepmine.storage.places import locate
 from stepmine.storage.records import read_record, write_record
 from stepmine_eventlog.errors import InputError
 from stepmine_eventlog.files.records import Record
+from stepmine_ml.model import Model
 
 logger = logging.getLogger(__name__)
 
@@ -36,26 +39,38 @@ class _Failure(Record):
 
 def train_station(plant: Project, name: str) -> None:
     station = plant.station(name)
-    folder = station.folder
-    reference = folder / station.settings.airflow.reference
+    folder, original = station.folder, station.original.folder
     with _noting_failure(folder / "model"):
-        stepmine.train(
-            folder / "data/train",
-            labels=folder / "data/labels.csv",
-            unlabelled=[folder / "data/train", folder / "data/unlabelled"],
-            reference=reference if reference.exists() else None,
-            out=folder / "model",
-            corrections=folder / "corrections",
-            params=station,
+        require_tracked(original / "data/train", original / "data/labels.csv")
+        train_on_folders(
+            station, original / "data/train", station.reference if station.reference.exists() else None
         )
+
+
+def train_on_folders(station: Project, labelled: Places, reference: Path | None) -> Model:
+    """Train a station's model from its own folders, with the labels of the station that it is like."""
+    folder = station.folder
+    places, corrections = (
+        (folder / "data/train", folder / "data/unlabelled"),
+        folder / station.settings.airflow.corrections,
+    )
+    return stepmine.train(
+        labelled,
+        labels=station.original.folder / "data/labels.csv",
+        unlabelled=[place for place in places if place.is_dir()],
+        reference=reference,
+        corrections=corrections if corrections.exists() else None,
+        out=folder / "model",
+        params=station,
+    )
 
 
 def recognize_station(plant: Project, name: str) -> None:
     """A camera that sent nothing gives a run without recordings."""
     station = plant.station(name)
-    model, run, videos = station.folder / "model", station.folder / "run", station.settings.airflow.videos
+    model, run, videos = station.model, station.folder / "run", station.settings.airflow.videos
     with _noting_failure(run):
-        _hand_on_failure(model)
+        _hand_on_failure(station.folder / "model")
         if holds_video(locate(videos)):
             stepmine.recognize(videos, model=model, out=run, params=station)
         else:
@@ -66,15 +81,15 @@ def recognize_station(plant: Project, name: str) -> None:
 def check_station(plant: Project, name: str, split: bool | None = None) -> None:
     from stepmine.api.checking import job_for
     from stepmine.api.stages import Chain, Destination
-    from stepmine.project.tracked import require_tracked
 
     station = plant.station(name)
-    folder, out = station.folder, station.report
+    folder, out, own = station.folder, station.report, station.folder / station.settings.airflow.reference
     with _noting_failure(out):
         _hand_on_failure(folder / "run")
-        reference = folder / station.settings.airflow.reference
-        job = job_for(folder / "run", reference, split, corrections=folder / "corrections", params=station)
-        require_tracked(job)
+        job = job_for(
+            folder / "run", station.reference, split, corrections=folder / "corrections", params=station
+        )
+        require_tracked(job.units, job.variants, *(set(job.references.files) - {own}))
         job = replace(job, history=(history := folder / "history"))
         Chain(job).write(Destination(out, history, shares_queue=plant.layout.has_index))
 

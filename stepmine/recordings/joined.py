@@ -9,6 +9,7 @@ from stepmine.recordings.recording import Recording
 from stepmine.recordings.run import Run
 from stepmine.recordings.videos import Video
 from stepmine_ml.engines.interface import Recognition
+from stepmine_ml.model import Model
 
 _EDGE_S = 1.0
 """So near a file's edge, a movement is seen only in part, and looks like no known one."""
@@ -19,6 +20,10 @@ class JoinedRun(Run):
     """Its `manifest` has the joined recordings. `files` is the stored run, with one for each video."""
 
     files: Run
+
+    @property
+    def model(self) -> Model:
+        return self.files.model
 
     def recognition(self, name: str) -> Recognition | None:
         recording = self._recordings[name]

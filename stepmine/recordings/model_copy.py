@@ -28,7 +28,7 @@ def without_people(card: bytes) -> bytes:
 def without_thumbnails(card: bytes, calibration: bytes, forgotten: Container[str]) -> tuple[bytes, bytes]:
     """The same card and calibration, in which the thumbnails of forgotten training videos are black."""
     content = json.loads(card)
-    is_forgotten = [video["sha256"] in forgotten for video in content["videos"]]
+    is_forgotten = [video["sha256"] in forgotten for video in content.get("viewed") or content["videos"]]
     if not any(is_forgotten):
         return card, calibration
     arrays = safetensors.numpy.load(calibration)

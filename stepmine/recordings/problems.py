@@ -25,6 +25,8 @@ ProblemKind = Literal[
     "gap",
     "clock_jump",
     "variant_unknown",
+    "no_revision",
+    "names_unclear",
     "untimed",
     "nothing_seen",
     "too_many_orders",

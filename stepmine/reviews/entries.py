@@ -9,11 +9,12 @@ from pydantic import AwareDatetime, BaseModel, Field, FiniteFloat, StringConstra
 
 from stepmine_conformance.results import Kind
 from stepmine_eventlog.labels import SLACK_S
+from stepmine_eventlog.names import Renames
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 EntryId = Annotated[str, StringConstraints(pattern=r"^[0-9A-Za-z-]{1,40}$")]
 EntryKind = Literal["confirm", "dismiss", "steps", "watched", "inspected", "retract"]
-_Timed = TypeVar("_Timed", bound=BaseModel)
+_Part = TypeVar("_Part", bound=BaseModel)
 
 
 class Step(BaseModel, frozen=True):
@@ -93,7 +94,7 @@ class Entry(BaseModel, frozen=True):
     def shifted(self, by_s: float) -> "Entry":
         """The same entry on a timeline on which its video starts at `by_s`."""
 
-        def moved(part: _Timed, *times: str) -> _Timed:
+        def moved(part: _Part, *times: str) -> _Part:
             known = (name for name in times if getattr(part, name) is not None)
             return part.model_copy(update={name: round(getattr(part, name) + by_s, 3) for name in known})
 
@@ -103,6 +104,20 @@ class Entry(BaseModel, frozen=True):
             "one_case": self.one_case and (self.one_case[0] + by_s, self.one_case[1] + by_s),
         }
         return moved(self, "start_s", "end_s").model_copy(update=parts)
+
+    def renamed(self, renames: Renames) -> "Entry":
+        """The same entry with today's names of its steps."""
+
+        def named(part: _Part, name: str) -> _Part:
+            return part.model_copy(update={"activity": renames(name)})
+
+        if not renames:
+            return self
+        parts = {
+            "steps": tuple(named(step, step.activity) for step in self.steps),
+            "finding": self.finding and named(self.finding, self.finding.activity),
+        }
+        return self.model_copy(update=parts)
 
     def retraction(self, by: str) -> "Entry":
         """The entry that takes this one back."""

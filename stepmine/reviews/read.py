@@ -13,7 +13,7 @@ from stepmine.reviews.entries import Entry, merged
 from stepmine.reviews.files import read_entries
 from stepmine.storage.places import Location, locate
 from stepmine_eventlog.errors import InputError, StepmineError
-from stepmine_eventlog.names import listed
+from stepmine_eventlog.names import Renames, listed
 from stepmine_eventlog.settings import ReadSettings
 
 logger = logging.getLogger(__name__)
@@ -38,6 +38,7 @@ def read_reviews(
     hashes: Mapping[str, str],
     settings: ReadSettings,
     timed: bool = True,
+    renames: Renames = Renames(),
 ) -> Reviews:
     """The entries and corrections about recordings of one video each. `hashes` has what each is known by.
 
@@ -84,7 +85,9 @@ def read_reviews(
         said[name] += [
             decision.as_entry(name, hashes.get(name, name), by) for decision in correction.decisions
         ]
-    reviews.entries = {name: merged(entries) for name, entries in said.items() if entries}
+    reviews.entries = {
+        name: [e.renamed(renames) for e in merged(entries)] for name, entries in said.items() if entries
+    }
     return reviews
 
 

@@ -6,7 +6,7 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from stepmine.report.scripts import WEB
-from stepmine.serve import home, months, nights, reference, reports
+from stepmine.serve import home, months, nights, regions, reports
 from stepmine.serve.guard import Guard
 from stepmine.serve.host import Host
 from stepmine.serve.jobs import routes as jobs
@@ -15,7 +15,9 @@ from stepmine.serve.pages import refusal
 from stepmine.serve.playing.checked import checked_footage
 from stepmine.serve.playing.routes import player_router
 from stepmine.serve.queue import routes as queue
+from stepmine.serve.reference import routes as reference
 from stepmine.serve.reviewing import routes as reviewing
+from stepmine.serve.steps import routes as steps
 from stepmine_eventlog.errors import InputError, StepmineError
 
 ROUTERS = [
@@ -23,7 +25,9 @@ ROUTERS = [
     nights.router,
     months.router,
     labelling.router,
+    steps.router,
     reference.router,
+    regions.router,
     jobs.router,
     player_router("/api/play/{report}", checked_footage),
     reviewing.router,

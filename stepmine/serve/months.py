@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 from datetime import date, timedelta
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Annotated, Any
 from urllib.parse import urlencode
 
@@ -13,11 +11,10 @@ from fastapi.responses import HTMLResponse
 
 from stepmine.findings.escapes import USUAL_CLAIM
 from stepmine.report.wording import KINDS, VERDICTS, interval, percent
-from stepmine.serve.pages import page
+from stepmine.serve.pages import download, page
 from stepmine.serve.visit import Project
 from stepmine.warehouse import finding
 from stepmine.warehouse.nights import FIGURES, GROUPS, Nights
-from stepmine_eventlog.write import write_table
 
 _USUAL_PERIOD = timedelta(days=30)
 _EARLIEST = date(1970, 1, 1)
@@ -94,10 +91,7 @@ def figures(project: Project, asked: Annotated[_Asked, Depends(_asked)], name: s
     """One of the files that `stepmine summarize` writes."""
     if name not in FIGURES:
         raise HTTPException(404, "There is no such table.")
-    with TemporaryDirectory(prefix="stepmine-") as folder:
-        write_table(FIGURES[name](asked.nights(project), asked.by), path := Path(folder, "figures.csv"))
-        saved_as = f'attachment; filename="{name}-{asked.since}-{asked.until}.csv"'
-        return Response(path.read_bytes(), media_type="text/csv", headers={"Content-Disposition": saved_as})
+    return download(f"{name}-{asked.since}-{asked.until}.csv", FIGURES[name](asked.nights(project), asked.by))
 
 
 def _rows(table: pd.DataFrame) -> list[dict[str, Any]]:

@@ -2,12 +2,13 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Request
+import pandas as pd
+from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import HTMLResponse
 
 from stepmine.nightly.publishing.overview import night_rows, trainings
 from stepmine.report.wording import VERDICTS
-from stepmine.serve.pages import page
+from stepmine.serve.pages import download, page
 from stepmine.serve.reports import OWN, PAGE
 from stepmine.serve.visit import Project
 
@@ -32,4 +33,20 @@ def nights(
         zone=project.settings.airflow.time_zone,
         trainings=[] if number else trainings(project)[:_TRAININGS_SHOWN],
         has_own=(project.locate(OWN) / PAGE).exists(),
+    )
+
+
+@router.get("/nights.csv")
+def table(project: Project) -> Response:
+    """A row for each night and station."""
+    rows = [
+        {"night": night.name, "scheduled": night.scheduled, "station": station}
+        | {verdict: own.outcome and own.outcome.verdicts.get(verdict, 0) for verdict in VERDICTS}
+        | {"failure": own.failure and own.failure.cause}
+        for night in night_rows(project, 0, len(project.store.ended_nights()))[0]
+        for station, own in (night.stations or {"": night}).items()
+    ]
+    return download(
+        "nights.csv",
+        pd.DataFrame(rows, columns=["night", "scheduled", "station", *VERDICTS, "failure"], dtype=object),
     )

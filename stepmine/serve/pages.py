@@ -1,14 +1,18 @@
 """Fills the app's templates, and words its refusals. Every value is escaped."""
 
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from urllib.parse import urlencode
 
 import jinja2
+import pandas as pd
 from fastapi import Request, Response
 from fastapi.responses import HTMLResponse, JSONResponse
 
 from stepmine.report import wording
 from stepmine.serve.host import UnknownVisitorError
 from stepmine_eventlog.names import listed
+from stepmine_eventlog.write import write_table
 
 _POLICY = (
     "default-src 'self'; img-src 'self' data: blob:; style-src 'self' 'unsafe-inline'; "
@@ -51,6 +55,17 @@ def page(request: Request, template: str, **values: object) -> HTMLResponse:
     }
     content = _templates.get_template(template).render(around | values)
     return HTMLResponse(content, headers={"Content-Security-Policy": _POLICY})
+
+
+def download(name: str, content: bytes | pd.DataFrame) -> Response:
+    """A CSV file to save under this name."""
+    if isinstance(content, pd.DataFrame):
+        with TemporaryDirectory(prefix="stepmine-") as folder:
+            write_table(content, path := Path(folder, "table.csv"))
+            content = path.read_bytes()
+    return Response(
+        content, media_type="text/csv", headers={"Content-Disposition": f'attachment; filename="{name}"'}
+    )
 
 
 def refusal(request: Request, status: int, message: str, login_url: str | None = None) -> Response:

@@ -31,6 +31,15 @@ def _station(request: Request, project: Project, station: str = "") -> Deploymen
 
 Station = Annotated[Deployment, Depends(_station)]
 """The station that `?station=` names, or else the first."""
+
+
+def _original(request: Request, station: Station) -> Deployment:
+    request.state.station = station.original.name
+    return station.original
+
+
+Original = Annotated[Deployment, Depends(_original)]
+"""The same, or the station that it is like."""
 Who = Annotated[Visitor, Depends(_visitor)]
 Author = Annotated[str, Depends(_author)]
 """Airflow's user; or, alone, the name that was typed into the page, or else the account's."""

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Self
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ValidationError, field_validator
 from pydantic_core import ErrorDetails
 
 from stepmine.settings.airflow import AirflowSettings
@@ -35,6 +35,17 @@ class Settings(Section):
     """For a plant: each station's `videos`, and any keys of the sections above that differ."""
     _forgotten: Forgotten = Forgotten()
 
+    @field_validator("stations")
+    @classmethod
+    def _are_like_known_ones(cls, stations: dict[str, StationSettings]) -> dict[str, StationSettings]:
+        originals = [name for name, own in stations.items() if not own.like]
+        for name, own in stations.items():
+            if own.like and own.like not in originals:
+                raise ValueError(
+                    f'"{name}" can only be like a station with its own model: {listed(originals)}'
+                )
+        return stations
+
     @property
     def forgotten(self) -> Forgotten:
         """What `stepmine forget` erased. It is no key of `params.yaml`, but read from a file beside it."""
@@ -58,7 +69,11 @@ class Settings(Section):
     def of_station(self, name: str) -> Self:
         """These settings with a station's own on top. Its region is the only one that is recognised."""
         own = self.stations[name]
-        content = overlaid(self.model_dump(exclude={"stations"}), own.model_dump(include=set(OWN_SECTIONS)))
+        content = self.model_dump(exclude={"stations"})
+        if own.like:
+            content = overlaid(content, self.stations[own.like].model_dump(include={"train", "check"}))
+            content["check"]["units"] = self.check.units
+        content = overlaid(content, own.model_dump(include=set(OWN_SECTIONS)))
         content["camera"]["stations"] = {name: own.region}
         content["report"]["title"] = own.report.get("title", name)
         return self.model_validate(content).with_forgotten(self.forgotten)

@@ -65,6 +65,21 @@ class Project:
         """The folder of the report that `dvc repro` writes."""
         return self.whole.folder / "report" / home_of(self.name)
 
+    @property
+    def original(self) -> Self:
+        """The station that it is like, whose labels and reference it uses. Most are their own."""
+        like = self.plant and self.is_station and self.plant.settings.stations[self.name].like
+        return self.whole.station(like) if like else self
+
+    @property
+    def reference(self) -> Path:
+        return self.original.folder / self.settings.airflow.reference
+
+    @property
+    def model(self) -> Path:
+        """The folder of its model, which is the original's until it has one of its own."""
+        return (self if (self.folder / "model/card.json").is_file() else self.original).folder / "model"
+
     def stations(self) -> dict[str, Self]:
         """By name. A station has only itself."""
         names = [self.name] if self.is_station else self.layout.stations
@@ -99,7 +114,7 @@ class Project:
 
     def variants(self) -> Path | None:
         """The folder with a reference for each variant."""
-        return self._optional("variants")
+        return self.original._optional("variants")
 
     def _optional(self, key: str) -> Path | None:
         """A place that was set must be there, but the usual one need not."""

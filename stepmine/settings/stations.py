@@ -25,6 +25,8 @@ class StationSettings(Section):
     """The folder or s3:// prefix that its camera writes to. Stations in one picture share it."""
     region: Region = Region(left=0, top=0, right=1, bottom=1)
     """Its part of the picture."""
+    like: str | None = None
+    """An identical station, whose labels, model and reference it uses."""
     read: dict[str, Any] = {}
     camera: dict[str, Any] = {}
     train: dict[str, Any] = {}

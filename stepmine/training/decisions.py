@@ -8,19 +8,21 @@ from stepmine.reviews.entries import Entry, in_force
 from stepmine.reviews.files import read_entries
 from stepmine.reviews.sameness import NEAR_S, gap_s
 from stepmine.storage.places import Location, locate
-from stepmine_eventlog.names import step_key
+from stepmine_eventlog.names import Renames, step_key
 
 Decisions = dict[tuple[str, str], list[Entry]]
 """By a video's hash and its station, the confirmations and dismissals that hold."""
 
 
-def read_decisions(places: Iterable[Path | Location]) -> Decisions:
+def read_decisions(places: Iterable[Path | Location], renames: Renames = Renames()) -> Decisions:
     """The latest decision on each finding. The video that was reviewed last comes first.
 
     Work is learnt as good only on the word of someone who watched it.
     """
     decisions: Decisions = defaultdict(list)
-    for entry in reversed(in_force(e for place in places for e in read_entries(locate(place)).entries)):
+    for entry in reversed(
+        in_force(e.renamed(renames) for place in places for e in read_entries(locate(place)).entries)
+    ):
         is_vouched_for = entry.kind == "confirm" or (entry.kind == "dismiss" and not entry.unseen)
         if is_vouched_for and entry.start_s is not None:
             later = decisions[entry.sha256, entry.station or ""]

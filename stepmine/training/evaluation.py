@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from stepmine.recordings.matching import Matcher
+from stepmine.recordings.renamed import renamed_run
 from stepmine.recordings.run import Run
+from stepmine.settings import Settings
 from stepmine.training.labelling import load_labels, with_cases, without_idle_clips
 from stepmine_eventlog.errors import InputError
 from stepmine_eventlog.labels import refuse_outside
 from stepmine_eventlog.names import listed, step_key
-from stepmine_eventlog.settings import ReadSettings
 from stepmine_eventlog.table import IGNORE
 from stepmine_ml.engines.segments import IGNORED
 from stepmine_ml.scoring import Pair, Scores, score
@@ -22,10 +23,11 @@ from stepmine_ml.training.label_errors import suspect_labels
 log = logging.getLogger(__name__)
 
 
-def evaluate(run: Run, label_paths: Sequence[Path], settings: ReadSettings = ReadSettings()) -> Scores:
+def evaluate(run: Run, label_paths: Sequence[Path], settings: Settings = Settings()) -> Scores:
     """Score the run's videos that have labels. One that could not be read counts as all missed."""
-    recordings = run.manifest.recordings
-    labels = with_cases(load_labels(label_paths, Matcher(r.video for r in recordings), settings), recordings)
+    run, recordings = renamed_run(run, settings.check.renames), run.manifest.recordings
+    labels = load_labels(label_paths, Matcher(r.video for r in recordings), settings.read)
+    labels = with_cases(labels, recordings, settings.check.renames)
     if labels.empty:
         raise InputError(
             f"{label_paths[0]}: no label is about any video of {run.folder}. Check the videos' names."

@@ -43,7 +43,7 @@ def labelled_videos(
 ) -> Iterator[tuple[list[LabelledVideo], list[str]]]:
     """The sound videos that the labels are about, and the steps: those given, or else those labelled."""
     recordings = recordings_of(name_videos(labels["address"].unique()), settings.camera)
-    labels = with_cases(labels, recordings)
+    labels = with_cases(labels, recordings, settings.check.renames)
     recordings = [recording for recording in recordings if recording.name in set(labels["case_id"])]
     labels = without_idle_clips(labels)
     if not 1 <= (count := len(_steps_of(labels))) <= MAX_STEPS:

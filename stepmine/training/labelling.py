@@ -13,7 +13,7 @@ from stepmine.recordings.videos import find_videos, holds_video
 from stepmine.storage.places import locate
 from stepmine_eventlog.errors import InputError
 from stepmine_eventlog.labels import label_files, read_labels
-from stepmine_eventlog.names import one_spelling, step_key, tidy
+from stepmine_eventlog.names import Renames, one_spelling, step_key, tidy
 from stepmine_eventlog.read import announce
 from stepmine_eventlog.settings import ReadSettings
 from stepmine_eventlog.table import IGNORE
@@ -88,7 +88,7 @@ def load_labels(
     return labels.assign(address=labels["video"].map({n: v and v.address for n, v in videos.items()}))
 
 
-def with_cases(labels: pd.DataFrame, recordings: Sequence[Recording]) -> pd.DataFrame:
+def with_cases(labels: pd.DataFrame, recordings: Sequence[Recording], renames: Renames) -> pd.DataFrame:
     """The labels that are about these recordings, each with its recording's name as `case_id`."""
     of_video = defaultdict(list)
     for recording in recordings:
@@ -101,6 +101,7 @@ def with_cases(labels: pd.DataFrame, recordings: Sequence[Recording]) -> pd.Data
         np.array([len(found[place]) != 1 for place in places], bool),
         'the station "{station}" is not in camera.stations. Name one of those in a `station` column.',
     )
+    labels = labels.assign(activity=labels["activity"].map(renames))
     spelling = one_spelling(labels["activity"]) | {IGNORE: IGNORE}
     cases = [found[place][0].name for place in places]
     return labels.assign(case_id=cases, activity=labels["activity"].map(spelling))

@@ -3,6 +3,7 @@
 import hashlib
 import logging
 from collections.abc import Sequence
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from stepmine.training.examples import given_labels, labelled_videos, with_revie
 from stepmine.training.unlabelled import Sample, sampled_recordings
 from stepmine_conformance.net import Net
 from stepmine_eventlog.names import listed
+from stepmine_eventlog.table import IGNORE
 from stepmine_ml.engines.interface import preparation_of
 from stepmine_ml.model import Model
 from stepmine_ml.settings import Device
@@ -39,17 +41,20 @@ def train(
     unlabelled: Sequence[Video] = (),
     reference: Net | None = None,
     plant_faults: bool = True,
+    original: Settings | None = None,
 ) -> Model:
     """Train on the labelled videos, on what reviewers watched or decided, and on the unlabelled videos.
 
-    Without label files, each video is a clip of the step that its folder is named after.
+    Without label files, each video is a clip of the step that its folder is named after. With `original`,
+    the labels were made at an identical station with those settings, and the unlabelled videos show the view.
     """
-    labels = with_reviewed(given_labels(videos, label_paths, settings), corrections, settings)
-    addresses = set(labels["address"])
+    labels = given_labels(videos, label_paths, original or settings)
+    own = with_reviewed(labels[:0] if original else labels, corrections, settings)
+    addresses = {*labels["address"], *own["address"]}
     used = addresses | {video.address for video in unlabelled}
     if left_out := [video.name for video in videos if video.address not in used]:
         log.warning("These videos have no labels, and are left out: %s.", listed(left_out))
-    decisions = read_decisions(corrections) if settings.train.engine == "fast" else {}
+    decisions = read_decisions(corrections, settings.check.renames) if settings.train.engine == "fast" else {}
     reviewed, others = _to_align(unlabelled, decisions, addresses)
     if others and settings.train.engine != "fast":
         log.warning("Only the default engine learns from unlabelled videos, so they are left out.")
@@ -57,7 +62,11 @@ def train(
 
     preparation = preparation_of(settings.train)
     remove_old_frames(work, settings.report.keep_days)
-    with labelled_videos(labels, preparation, settings, work) as (labelled, steps):
+    with ExitStack() as stack:
+        first = labelled_videos(labels if original else own, preparation, original or settings, work)
+        labelled, steps = stack.enter_context(first)
+        if original and (own["activity"] != IGNORE).any():
+            labelled += stack.enter_context(labelled_videos(own, preparation, settings, work, steps))[0]
         segments, frames = [one.segments for one in labelled], sum(len(one.file) for one in labelled)
         label = CycleLabeller(reference, steps, segments, frames, preparation.fps, decisions)
         cycle_s, known = frames / len(labelled) / preparation.fps, {one.video.sha256 for one in labelled}
@@ -68,7 +77,18 @@ def train(
             digest = hashlib.sha256(repr((data, steps, settings.camera)).encode()).hexdigest()
             count = partial(count_caught, steps, settings.check.false_alarm_budget)
             counting: Count = count if plant_faults else lambda *_: []
-            return train_model(labelled, steps, settings.train, digest, out, device, counting, extra, label)
+            return train_model(
+                labelled,
+                steps,
+                settings.train,
+                digest,
+                out,
+                device,
+                counting,
+                extra,
+                label,
+                has_new_view=bool(original),
+            )
 
 
 def _to_align(

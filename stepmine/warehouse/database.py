@@ -6,6 +6,7 @@ from pathlib import Path
 
 import duckdb
 
+from stepmine.settings import Settings
 from stepmine.settings.shifts import minutes_of
 
 
@@ -21,6 +22,17 @@ def connect(shifts: dict[str, str]) -> duckdb.DuckDBPyConnection:
     )
     database.execute(f"CREATE MACRO shift_at(t) AS CASE WHEN t IS NULL THEN NULL::VARCHAR{choices} END")
     return database
+
+
+def todays_name(activity: str, station: str, settings: Settings) -> str:
+    """SQL for a step's name after all renamings, given the SQL for the stored name and for its station."""
+    text, choices = duckdb.ConstantExpression, []
+    for name in settings.stations or [""]:
+        is_here = f"coalesce({station}, {text(name)}) = {text(name)}" if name else "true"
+        for old, new in (settings.of_station(name) if name else settings).check.renamed_steps.items():
+            is_named = f"lower({activity}) = lower({text(old)})" if old[1:] else f"{activity} = {text(old)}"
+            choices.append(f"WHEN {is_here} AND {is_named} THEN {text(new)}")
+    return f"CASE {' '.join(choices)} ELSE {activity} END" if choices else activity
 
 
 def quoted(column: str) -> str:

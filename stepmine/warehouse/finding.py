@@ -115,7 +115,8 @@ def _judge(row: Mapping[str, Any]) -> str:
         revision = f" (revision {row['model_revision'][:12]})" if pd.notna(row["model_revision"]) else ""
         parts.append(f"model {row['model']}{revision}")
     if pd.notna(row["reference"]):
-        parts.append(f"{row['reference']} ({row['reference_sha256'][:12]})")
+        revision = f"revision {row['revision']}, " if pd.notna(row.get("revision")) else ""
+        parts.append(f"{row['reference']} ({revision}{row['reference_sha256'][:12]})")
     return " and ".join(parts)
 
 

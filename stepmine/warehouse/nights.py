@@ -17,7 +17,7 @@ from stepmine.settings import Settings
 from stepmine.settings.forgotten import FORGOTTEN, Forgotten
 from stepmine.storage.places import Location
 from stepmine.storage.records import read_record
-from stepmine.warehouse.database import connect, parquet_rows, quoted
+from stepmine.warehouse.database import connect, parquet_rows, quoted, todays_name
 from stepmine.warehouse.finding import MOST_FOUND, caveats, find_rows
 from stepmine.warehouse.layout import Table
 from stepmine.warehouse.local_tables import LocalTables
@@ -176,6 +176,8 @@ class Nights:
             }
             # A night from before the shifts were set gets them as they are now.
             typed["shift"] = f"coalesce({typed['shift']}, shift_at({typed['local_time']}))"
+            if "activity" in typed:
+                typed["activity"] = todays_name(typed["activity"], typed["station"], self._settings)
             rows = rows.select(", ".join(f"{sql} AS {quoted(name)}" for name, sql in typed.items()))
             rows.filter("day BETWEEN DATE '{}' AND DATE '{}'".format(*self._period)).create_view(table)
         return shown

@@ -120,9 +120,9 @@ def test_a_browser_goes_from_the_login_by_the_menu_to_a_report(airflow, manual_r
         page.goto(airflow.url)
         page.get_by_role("button", name="Browse").click()
         with page.expect_popup() as opened:
-            page.get_by_text("Nights").click()
+            page.get_by_role("menuitem", name="Nights").click()
         opened.value.get_by_role("listitem").filter(has_text="Manual").get_by_role("link").click()
-        expect(opened.value.get_by_text("no-plate").first).to_be_visible(timeout=120_000)
+        expect(opened.value.locator(".case").get_by_text("no-plate").first).to_be_visible(timeout=120_000)
 
 
 def test_a_failed_task_gives_a_red_run_with_a_report_and_the_next_night_mends_it(project, next_night):

@@ -98,7 +98,7 @@ def test_two_people_label_and_review_and_the_dags_train_and_check(airflow, proje
     ann.get_by_role("button", name="Check", exact=True).click()
     ann.wait_for_url(f"{root}/nights", timeout=LONG_MS)
     ann.locator("#nights li").filter(has_text="Manual").get_by_role("link").click()
-    expect(ann.get_by_text("no-plate").first).to_be_visible()
+    expect(ann.locator(".case").get_by_text("no-plate").first).to_be_visible()
     ann.goto(f"{ann.url.partition('#')[0]}#case=no-plate")
     expect(ann.locator(".case[open]")).to_contain_text("no-plate")
     viewer = {

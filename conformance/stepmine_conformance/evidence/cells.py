@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from stepmine_conformance.results import Kind
+from stepmine_eventlog.names import Renames
 
 KINDS: tuple[Kind, ...] = ("missing", "out_of_order", "repeated", "extra")
 SIGNS = ("backwards", "strange")
@@ -23,3 +24,8 @@ def cell_names(steps: Sequence[str]) -> list[str]:
     ['missing:Rinse', 'repeated:Rinse', 'unknown:backwards']
     """
     return [*(f"{kind}:{step}" for kind in KINDS for step in steps), *(f"unknown:{sign}" for sign in SIGNS)]
+
+
+def renamed_cell(name: str, renames: Renames) -> str:
+    kind, _, step = name.partition(":")
+    return f"{kind}:{renames(step)}" if kind in KINDS else name

@@ -13,18 +13,31 @@ from stepmine_conformance.reference.block_net import net_of_blocks
 from stepmine_conformance.reference.syntax import Syntax
 from stepmine_eventlog.names import near_name, step_key
 
-_KEYS = ("name", "steps", "model", "lasts", "rules", "allow_anywhere", "not_filmed", "critical")
+_KEYS = (
+    "name",
+    "steps",
+    "model",
+    "lasts",
+    "rules",
+    "allow_anywhere",
+    "not_filmed",
+    "critical",
+    "revision",
+    "valid_from",
+)
 
 
 def net_from_document(
-    document: object, source: object, read_model: Callable[[str], Net] | None = None
+    document: object, source: object, read_model: Callable[[str], Net] | None = None, place: object = None
 ) -> Net:
-    """The net of a parsed YAML reference. `source` names it in messages, and `read_model` reads its `model`.
+    """The net of a parsed YAML reference. `read_model` reads its `model`.
+
+    Messages name its `place`, or else its `source`.
 
     >>> net_from_document({"steps": ["Wet", {"optional": "Soap"}, "Dry"]}, "wash.yaml").steps
     ('Wet', 'Soap', 'Dry')
     """
-    syntax = Syntax(str(source))
+    syntax = Syntax(str(place or source))
     if isinstance(document, list):
         document = {"steps": document}
     if not isinstance(document, Mapping) or not document:
@@ -47,6 +60,8 @@ def net_from_document(
         not_filmed=tuple(steps.known(name, "not_filmed") for name in _list(document, "not_filmed")),
         critical=tuple(steps.known(name, "critical") for name in _list(document, "critical")),
         time_rules=tuple(rules),
+        revision=syntax.revision(document),
+        valid_from=syntax.moment(document["valid_from"], "valid_from") if "valid_from" in document else None,
     )
 
 

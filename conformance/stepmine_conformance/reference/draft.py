@@ -4,8 +4,6 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple
 
-import yaml
-
 from stepmine_conformance.alignment import align
 from stepmine_conformance.deviations import Namer
 from stepmine_conformance.net import Trace
@@ -14,6 +12,7 @@ from stepmine_conformance.reference.mined_blocks import mine_blocks
 from stepmine_conformance.reference.odd_runs import odd_runs
 from stepmine_conformance.results import in_words
 from stepmine_eventlog.errors import LimitError
+from stepmine_eventlog.files.yaml_edits import as_yaml
 
 MOST_NAMED = 50
 
@@ -61,16 +60,8 @@ def draft_reference(named_runs: Mapping[str, Trace], name: str, leave_out: float
         "Runs with each step:",
         *(f"  {count:>{width}}  {step}" for step, count in seen.most_common()),
     ]
-    body = yaml.dump(document, Dumper=_Indented, sort_keys=False, allow_unicode=True, width=1000)
-    return Draft("".join(map(_comment, notes)) + body, tuple(odd))
+    return Draft("".join(map(_comment, notes)) + as_yaml(document), tuple(odd))
 
 
 def _comment(note: str) -> str:
     return "".join(letter if letter.isprintable() else " " for letter in f"# {note}").rstrip() + "\n"
-
-
-class _Indented(yaml.SafeDumper):
-    """Indents lists under their key, as people write them."""
-
-    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
-        super().increase_indent(flow, False)

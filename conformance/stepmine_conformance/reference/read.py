@@ -1,7 +1,10 @@
 """The reference procedure, from a file of any supported format."""
 
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
+
+from yaml import Node
 
 from stepmine_conformance.net import MAX_TRANSITIONS, Net, Rounds, TimeRule
 from stepmine_conformance.reference.blocks import net_from_document
@@ -9,24 +12,36 @@ from stepmine_conformance.reference.pnml import read_pnml
 from stepmine_conformance.reference.slips import refuse_slips
 from stepmine_conformance.reference.soundness import check_soundness
 from stepmine_eventlog.errors import InputError, LimitError
-from stepmine_eventlog.files.documents import read_xml, read_yaml, read_yaml_nodes
-from stepmine_eventlog.names import step_key, tidy
+from stepmine_eventlog.files.documents import content_of, read_xml, read_yaml_nodes
+from stepmine_eventlog.names import Renames, step_key, tidy
 
+FIRST_REVISION = "first"
+"""The name of a revision that has neither a name nor a date, once there is another."""
 _YAML = (".yaml", ".yml")
 _DRAWN = (".pnml", ".bpmn", ".bpmn2", ".xml")
 
 
 def read_reference(path: Path) -> Net:
-    """Read a model and make sure that it can be carried out."""
-    net = read_model(path)
-    check_soundness(net, path)
-    return net
+    """Read a model's latest revision, and make sure that it can be carried out."""
+    return read_revisions(path)[0]
 
 
-def read_model(path: Path) -> Net:
+def read_revisions(path: Path, renames: Renames = Renames()) -> list[Net]:
+    """Each revision in a file, the latest first, with today's names of its steps. All can be carried out."""
+    nets = [respell(net, (), renames) for net in _revisions(path)]
+    for net in nets:
+        check_soundness(net, path)
+    return nets
+
+
+def read_model(path: Path, renames: Renames = Renames()) -> Net:
     """Read YAML, PNML or BPMN, sound or not. Each step keeps the first of its spellings."""
+    return respell(_revisions(path)[0], (), renames)
+
+
+def _revisions(path: Path) -> list[Net]:
     if path.suffix.lower() not in _YAML:
-        return respell(_read_drawn(path), ())
+        return [_read_drawn(path)]
 
     def named_model(name: str) -> Net:
         # A reference that is written on Windows must work in a container too.
@@ -37,17 +52,28 @@ def read_model(path: Path) -> Net:
             )
         return _read_drawn(model)
 
-    refuse_slips(read_yaml_nodes(path), path)
-    net = net_from_document(read_yaml(path, as_text=True), path, named_model)
-    return respell(replace(net, files=(path, *net.files)), ())
+    nets, nodes = list[Net](), list[Node | None](read_yaml_nodes(path))
+    for node in nodes or [None]:
+        refuse_slips(node, path)
+        place = f"{path}, from line {node.start_mark.line + 1}" if node and nets else path
+        net = net_from_document(node and content_of(node, path, as_text=True), path, named_model, place)
+        revision = net.revision or (FIRST_REVISION if nodes[1:] else None)
+        nets.append(replace(net, files=(path, *net.files), revision=revision))
+    for key in ("valid_from", "revision"):
+        if len({getattr(net, key) for net in nets}) < len(nets):
+            raise InputError(
+                f"{path}: each `---` starts another revision, and two of them have the same `{key}` or none. "
+                "Give each its own."
+            )
+    return sorted(nets, key=lambda net: (net.valid_from or datetime.min).replace(tzinfo=None), reverse=True)
 
 
-def respell(net: Net, names: tuple[str, ...]) -> Net:
+def respell(net: Net, names: tuple[str, ...], renames: Renames = Renames()) -> Net:
     """The same net, with each step spelled as in `names` or, failing that, as it first occurs."""
     spelling = {step_key(name): name for name in names}
 
     def spelled(name: str) -> str:
-        return spelling.setdefault(step_key(name), tidy(name))
+        return spelling.setdefault(step_key(name := renames(name)), tidy(name))
 
     transitions = tuple(replace(t, label=t.label and spelled(t.label)) for t in net.transitions)
 

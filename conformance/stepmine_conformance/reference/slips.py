@@ -17,7 +17,7 @@ def refuse_slips(node: yaml.Node | None, path: Path, under: str = "") -> None:
     if isinstance(node, yaml.MappingNode):
         keys = [key.value for key, _ in node.value]
         for key, (_, value) in zip(keys, node.value, strict=True):
-            if key not in ("name", "model"):
+            if key not in ("name", "model", "revision"):
                 refuse_slips(value, path, "" if "times" in keys else key)
     elif isinstance(node, yaml.SequenceNode):
         for item in node.value:

@@ -4,6 +4,7 @@ import difflib
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from datetime import datetime
 from typing import NoReturn
 
 from stepmine_conformance.spans import DurationRange, parse_span
@@ -45,6 +46,23 @@ class Syntax:
                 "most; the units are ms, s, min, h and d",
             )
         return span
+
+    def revision(self, document: Mapping) -> str | None:
+        """A revision without a name is called by its date."""
+        for key in ("revision", "valid_from"):
+            if key in document:
+                return tidy(self.text(document[key], key, "a name or a date"))
+        return None
+
+    def moment(self, node: object, where: str) -> datetime:
+        text = self.text(node, where, "a date")
+        try:
+            found = datetime.fromisoformat(re.sub(r"\s+(\d):", r" 0\1:", tidy(text)))
+        except ValueError:
+            found = datetime.min
+        if not 1900 < found.year < 3000:
+            self.refuse(where, f'"{text[:80]}" is no date. Write 2027-03-01, or 2027-03-01 14:00')
+        return found
 
     def _range(self, node: object, where: str, least: str) -> str:
         """A range as one text, whichever way it is written."""

@@ -16,22 +16,41 @@ from stepmine_eventlog.files import limits
 
 def read_yaml(path: Path, *, as_text: bool = False) -> Any:
     """The content of a YAML file. With `as_text` every value stays as typed, so `No` and `007` are text."""
-    node = read_yaml_nodes(path)
-    if node is None:
-        return None
+    nodes = read_yaml_nodes(path)
+    if others := nodes[1:]:
+        raise InputError(
+            f"{path}, line {others[0].start_mark.line}: a second document starts. Remove its `---`."
+        )
+    return content_of(nodes[0], path, as_text=as_text) if nodes else None
+
+
+def content_of(node: yaml.Node, path: Path, *, as_text: bool = False) -> Any:
     try:
         return (yaml.BaseLoader if as_text else yaml.SafeLoader)("").construct_document(node)
     except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:
         raise _not_yaml(path, error) from None
 
 
-def read_yaml_nodes(path: Path) -> yaml.Node | None:
-    """A YAML file as nodes, which know their lines and keep their text. None if it is empty."""
-    content = _content(path, limits.MAX_YAML_BYTES)
+def read_yaml_nodes(path: Path) -> list[yaml.Node]:
+    """Each document of a file that is not empty, as nodes, which know their lines and keep their text."""
+    content, nodes = _content(path, limits.MAX_YAML_BYTES), []
     try:
-        return _BoundedLoader(content, path).get_single_node()
+        loader = _BoundedLoader(content, path)
+        while loader.check_node():
+            nodes.append(loader.get_node())
     except (yaml.YAMLError, ValueError, OverflowError) as error:
         raise _not_yaml(path, error) from None
+    return [node for node in nodes if node is not None and node.value != ""]
+
+
+def read_yaml_text(path: Path) -> str:
+    """The text of a YAML file as it was typed, with plain line ends."""
+    content = _content(path, limits.MAX_YAML_BYTES)
+    try:
+        text = content.decode(yaml.reader.Reader(content).encoding or "utf-8")
+    except (yaml.YAMLError, UnicodeError) as error:
+        raise _not_yaml(path, error) from None
+    return text.removeprefix("\ufeff").replace("\r\n", "\n")
 
 
 class _Size(NamedTuple):

@@ -26,9 +26,10 @@ from stepmine_ml.scoring import Pair, score
 from stepmine_ml.settings import Device, TrainSettings
 from stepmine_ml.training.label_errors import suspect_labels
 from stepmine_ml.training.planting import Planted, plan_all
-from stepmine_ml.training.unlabelled import UnlabelledRecording
+from stepmine_ml.training.unlabelled import UnlabelledRecording, UnlabelledVideo
 
 log = logging.getLogger(__name__)
+_MOST_VIEWED = 24
 Count = Callable[[Sequence[HeldOut], Iterable[tuple[Planted, Recognition]]], list[Catch]]
 """Judges videos with planted faults, by a calibration on the held-out ones."""
 
@@ -113,7 +114,9 @@ def train_model(
     count_caught: Count,
     unlabelled: Sequence[UnlabelledRecording],
     label: Labeller,
+    has_new_view: bool = False,
 ) -> Model:
+    """With `has_new_view`, the scene is that of the unlabelled videos in which whole cycles are found."""
     import torch
 
     from stepmine_ml.runtime.device import choose_device
@@ -122,7 +125,7 @@ def train_model(
     groups, preparation = _groups(videos), preparation_of(settings)
     examples = [one.example(group) for one, group in zip(labelled, groups, strict=True)]
     scene, least_likeness = learn_scene([one.file.facts.thumbnails for one in labelled], groups)
-    unlabelled = [one for one in unlabelled if _is_like(one, scene, least_likeness)]
+    unlabelled = [one for one in unlabelled if has_new_view or _is_like(one, scene, least_likeness)]
     classes, on, aligned = len(steps) + 1, choose_device(device), SelfLabelled([], [])
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(settings.seed)
@@ -135,6 +138,12 @@ def train_model(
         examples += [cycle.example() for cycle in aligned.cycles]
         recogniser = recogniser_of(settings, classes).to(on)
         found = recogniser.fit(examples)
+
+    viewed = _showing_work(aligned.cycles) if has_new_view else []
+    if viewed:
+        thumbnails = [part.file.facts.thumbnails for part in viewed]
+        scene, least = learn_scene(thumbnails, [part.video.sha256 for part in viewed])
+        least_likeness = min(least_likeness, least)
 
     people = {i: video.person for i, video in enumerate(videos)}
     people |= {i: "" for i, cycle in enumerate(aligned.cycles, len(videos)) if cycle.is_whole}
@@ -159,6 +168,7 @@ def train_model(
         training_data_sha256=data_sha256,
         videos=videos,
         unlabelled=[part.video for one in unlabelled for part in one.parts],
+        viewed=[part.video for part in viewed],
         aligned_cycles=len(aligned.cycles),
         habits=aligned.habits,
         least_likeness=least_likeness,
@@ -167,6 +177,12 @@ def train_model(
         catches=count_caught(list(held_out.values()), see_planted(recogniser, examples, held_out)),
     )
     return save_model(out, card, recogniser, scene, [held_out.get(i) for i in range(len(examples))])
+
+
+def _showing_work(cycles: Sequence[Cycle]) -> list[UnlabelledVideo]:
+    whole = (cycle.recording.part_at((cycle.first + cycle.stop) // 2) for cycle in cycles if cycle.is_whole)
+    parts = list({part.video.name: part for part in whole}.values())
+    return parts[:: len(parts) // _MOST_VIEWED + 1]
 
 
 def _is_like(recording: UnlabelledRecording, scene: np.ndarray, least_likeness: float) -> bool:

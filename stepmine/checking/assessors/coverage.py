@@ -9,7 +9,7 @@ from stepmine.verdicts.assessment import Assessment
 
 def assess_coverage(case: Case, steps: AlignedSteps, references: References, is_filmed: bool) -> Assessment:
     """The blind spots that remain even where the steps are known to be true."""
-    if case.variant is None and references.any is not references.usual:
+    if not references.revisions(case.variant):
         problem = Problem(kind="variant_unknown", detail=case.unit.get("variant", "not known"))
     elif not is_filmed and (untimed := steps.timing(case).unchecked):
         problem = Problem(kind="untimed", detail=str(untimed[0].rule))

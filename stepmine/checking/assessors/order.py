@@ -111,7 +111,7 @@ class OrderAssessor:
 
     def _calibration(self, case: Case) -> Calibration:
         if case.station not in self._calibrations:
-            norm = self._lessons.norm(case.station, case.variant, self._net)
+            norm = self._lessons.norm(case.station, case.reference_name, self._net)
             self._calibrations[case.station] = found = self.scorer.calibrated(self._lessons.scores(norm))
             self.norms[case.station] = norm.model_copy(update={"false_alarm_budget": round(found.budget, 5)})
         return self._calibrations[case.station]

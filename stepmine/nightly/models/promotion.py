@@ -31,6 +31,7 @@ from stepmine.training.evaluation import evaluate
 from stepmine.training.train import UNLABELLED_VARIABLE
 from stepmine_eventlog.errors import InputError
 from stepmine_ml.model import Model
+from stepmine_ml.renaming import renamed_model
 
 _CHANCE = 0.05
 """By so much the share of faults caught may fall: on a few videos, two equal models differ by that."""
@@ -43,7 +44,7 @@ _FROM_NIGHTS = "nights"
 def train_version(deployment: Deployment, tag: str) -> ModelVersion:
     """Train through DVC, and name the result `tag`. The nights and the project keep the current model."""
     store = deployment.store
-    if current_model(store) is None and has_own_model(deployment):
+    if current_model(store) is None and (has_own_model(deployment) or has_own_model(deployment.original)):
         make_current(store, choose_model(deployment))
     current = choose_model(deployment) if current_model(store) else None
     corrections = deployment.folder / deployment.settings.airflow.corrections
@@ -108,9 +109,10 @@ def _compare(
 
 
 def _by_faults(deployment: Deployment, models: list[Model], videos: list[Video]) -> _Result:
-    settings, (old, new) = deployment.settings, models
-    reference = References.read(deployment.folder / settings.airflow.reference, deployment.variants()).any
-    decisions = read_decisions([deployment.store.reviews])
+    settings, renames = deployment.settings, deployment.settings.check.renames
+    old, new = (renamed_model(model, renames) for model in models)
+    reference = References.read(deployment.reference, deployment.variants(), renames).any
+    decisions = read_decisions([deployment.store.reviews], renames)
     found = compare_models(old, new, videos, reference, decisions, settings, deployment.store.work)
     if found is None:
         raise InputError(
@@ -149,4 +151,4 @@ def _f1(deployment: Deployment, videos: list[Video], model: Model) -> float:
                 "No models are compared without it."
             )
         labels = [deployment.folder / settings.airflow.training.held_out_labels]
-        return evaluate(run, labels, settings.read).f1["50"]
+        return evaluate(run, labels, settings).f1["50"]

@@ -40,7 +40,11 @@ def held_out_videos(deployment: Deployment) -> list[Video]:
 
 
 def _recent(deployment: Deployment) -> dict[str, str]:
-    """By address, the hash of each recent video that gave a verdict and is still there, oldest first."""
+    """By address, the hash of each recent video that gave a verdict and is still there, oldest first.
+
+    A station that is like another has its view still to learn, so a video counts though it seemed unlike.
+    """
+    is_a_copy = deployment.original is not deployment
     store, count = deployment.store, deployment.settings.airflow.training.recent_nights
     nights = ((night, Outcome.read_if_sound(night.outcome_file)) for night in store.published_nights())
     judged: dict[tuple[str, tuple[int, float]], str] = {}
@@ -49,7 +53,7 @@ def _recent(deployment: Deployment) -> dict[str, str]:
             judged |= {
                 (v.address, v.stamp): statuses.judged[v.name]
                 for v in plan.new_videos
-                if statuses.gave_verdict(v.name)
+                if statuses.gave_verdict(v.name) or (is_a_copy and v.name in statuses.judged)
             }
     if not judged:
         return {}

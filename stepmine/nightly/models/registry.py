@@ -38,12 +38,16 @@ def kept_models(store: Store) -> list[ModelVersion]:
 def choose_model(deployment: Deployment, name: str | None = None) -> ModelVersion:
     """The version that a git revision or a model's id names, copied to the storage.
 
-    Without a name it is the current one, and until one is made current, the project's own.
+    Without a name it is the current one, and until one is made current, the project's own or else
+    that of the station which it is like.
     """
     store = deployment.store
     if name is None:
         if current := current_model(store):
             return current if _kept(store, current.id) else choose_model(deployment, str(current))
+        if not has_own_model(deployment) and (original := deployment.original) is not deployment:
+            with fetched_model(original.store, choose_model(original)) as borrowed:
+                return keep_model(store, borrowed)
         if not has_own_model(deployment):
             raise InputError(
                 f"{deployment.folder}: there is no model yet. Trigger train_model, or run `dvc repro`."

@@ -43,8 +43,7 @@ class NightInputs:
         # A reference may name its model by a path, so such files keep their places among each other.
         variants = deployment.variants()
         references = References.read(reference, variants)
-        nets = [references.usual, *references.variants.values()]
-        linked = [reference, *(file for net in nets for file in net.files)]
+        linked = references.files
         folders = [file.parent for file in linked] + ([variants] if variants and references.variants else [])
         top = os.path.commonpath([os.path.normpath(folder) for folder in folders])
 

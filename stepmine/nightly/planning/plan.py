@@ -98,7 +98,7 @@ def stored(settings: Settings) -> dict[str, Any]:
 
 
 def _reference(deployment: Deployment, form: Form) -> Path:
-    path = deployment.folder / (form.reference or deployment.settings.airflow.reference)
+    path = deployment.folder / form.reference if form.reference else deployment.reference
     if form.reference and not path.resolve().is_relative_to(deployment.folder):
         raise InputError(
             f"{form.reference}: it lies outside the project. Name a file in {deployment.folder}."

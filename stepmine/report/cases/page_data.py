@@ -53,6 +53,7 @@ def case_data(
             "video": case.video,
             "files": _files(case, recording),
             "station": case.station,
+            "revision": case.revision,
             "unit": {name: text for name, text in case.unit.items() if text} or None,
             "started": case.started_at and f"{case.started_at:%Y-%m-%d %H:%M %Z}".strip(),
             "corrected": case.corrected or None,

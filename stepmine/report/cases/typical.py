@@ -51,4 +51,4 @@ def _models(findings: Findings) -> dict[_Kind, list[CaseResult]]:
 
 
 def _kind(case: CaseResult) -> _Kind:
-    return case.station, case.variant
+    return case.station, case.reference_name

@@ -24,9 +24,9 @@ class Process:
 def describe_processes(findings: Findings) -> list[Process]:
     """One for each reference that has a checked case."""
     processes = []
-    for variant, models in (*findings.variants.items(), (None, findings.comparison)):
-        if cases := [c for c in findings.cases if c.variant == variant and c.verdict != "unchecked"]:
-            name = variant or ("Other cases" if findings.variants else "")
+    for reference, models in (*findings.variants.items(), ("", findings.comparison)):
+        if cases := [c for c in findings.cases if c.reference_name == reference and c.verdict != "unchecked"]:
+            name = reference or ("Other cases" if findings.variants else "")
             flow = FlowBuilder(models, count_work(models, cases, findings.log), name).flow()
             uncovered = frozenset(step for case in cases for step in case.not_covered)
             processes.append(Process(name, len(cases), flow, count_variants(findings, cases), uncovered))

@@ -12,13 +12,14 @@ from stepmine.nightly.deployment import Deployment
 from stepmine.nightly.models.registry import fetched_model, kept_models
 from stepmine.nightly.models.revisions import MODEL
 from stepmine.project.last_check import was_split
-from stepmine.project.plant import check_station, recognize_station, report_plant
+from stepmine.project.plant import check_station, recognize_station, report_plant, train_on_folders
 from stepmine.recognition.recognize import recognize
+from stepmine.recordings.renamed import renamed_run
 from stepmine.recordings.videos import name_videos
 from stepmine.serve.jobs.state import Kind
 from stepmine.serve.labelling.reading import LABELS, read_label_file
 from stepmine.serve.labelling.suggestions import Found, Suggestions, found_in
-from stepmine.serve.reference import own_reference
+from stepmine.serve.reference.files import own_reference
 from stepmine.storage.finished import work_folder
 from stepmine.storage.places import Location
 from stepmine.training.aligning import CycleLabeller
@@ -26,6 +27,7 @@ from stepmine.training.score_table import habit_words
 from stepmine.training.train import train
 from stepmine_eventlog.errors import InputError
 from stepmine_ml.model import CARD, Model
+from stepmine_ml.renaming import renamed_model
 
 log = logging.getLogger(__name__)
 _QUICK = {"folds": 2, "steps": 120}
@@ -35,7 +37,7 @@ _FIRST_VIDEOS = 2
 
 def run(kind: Kind, project: Deployment, with_newest_model: bool) -> None:
     """`with_newest_model` makes suggestions without training, by what `train_model` trained last."""
-    model = project.folder / MODEL
+    model = project.model
     versions = kept_models(project.store) if with_newest_model else []
     if versions:
         with fetched_model(project.store, versions[-1]) as folder:
@@ -70,16 +72,7 @@ def _labelled(project: Deployment) -> list[str]:
 
 
 def _train(project: Deployment) -> Model:
-    places = (project.folder / name for name in ("data/train", "data/unlabelled"))
-    model = stepmine.train(
-        _labelled(project),
-        labels=project.folder / LABELS,
-        unlabelled=[place for place in places if place.is_dir()],
-        reference=own_reference(project),
-        corrections=_corrections(project),
-        out=project.folder / MODEL,
-        params=project,
-    )
+    model = train_on_folders(project, _labelled(project.original), own_reference(project))
     for habit in model.card.habits:
         log.warning(habit_words(habit))
     return model
@@ -100,13 +93,14 @@ def _suggest(project: Deployment, model: Model) -> None:
     left, count = list(dict.fromkeys(recording.video for recording in unfinished)), _FIRST_VIDEOS
     found: dict[str, Found] = dict(Suggestions.read(project).recordings)
     reference = own_reference(project)
-    net = References.read(reference, project.variants()).any if reference else None
-    labeller = CycleLabeller.of_model(model, net, {}) if net else None
+    renames = project.settings.check.renames
+    net = References.read(reference, project.variants(), renames).any if reference else None
+    labeller = CycleLabeller.of_model(renamed_model(model, renames), net, {}) if net else None
     while left:
         videos, left, count = left[:count], left[count:], 2 * count
         with TemporaryDirectory(prefix="stepmine-") as folder:
             run = recognize(videos, model, _work(project), project.settings.camera).write(Path(folder))
-            found.update(found_in(run, labeller))
+            found.update(found_in(renamed_run(run, renames), labeller))
         Suggestions(learnt_from=len(file.rows), recordings=found).write(project)
 
 

@@ -5,11 +5,12 @@ offer the lost labels back.
 """
 
 import hashlib
+from collections.abc import Mapping
 from typing import Literal
 
 from stepmine.nightly.deployment import Deployment
 from stepmine.recordings.recording import Recording
-from stepmine.serve.labelling.edits import Edit, Labels, LabelSpan, Stretch, without
+from stepmine.serve.labelling.edits import Edit, Labels, LabelSpan, SpanKey, Stretch, without
 from stepmine.serve.labelling.reading import LabelFile
 from stepmine.serve.work import work_of
 from stepmine.storage.places import Location, locate
@@ -29,6 +30,12 @@ class LabelBackup(Record):
     @classmethod
     def read(cls, project: Deployment, recording: Recording) -> "LabelBackup":
         return read_record(cls, _file_of(project, recording)) or cls()
+
+    def with_names(self, names: Mapping[SpanKey, str]) -> "LabelBackup":
+        spans = [
+            span.model_copy(update={"activity": names.get(span.key, span.activity)}) for span in self.spans
+        ]
+        return self.model_copy(update={"spans": spans})
 
     def write(self, project: Deployment, recording: Recording) -> None:
         write_record(self, _file_of(project, recording))

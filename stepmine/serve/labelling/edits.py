@@ -10,11 +10,12 @@ from typing import Annotated, Self
 from pydantic import AfterValidator, BaseModel, Field, model_validator
 
 from stepmine_eventlog.errors import InputError
-from stepmine_eventlog.names import step_key, tidy
+from stepmine_eventlog.names import Renames, step_key, tidy
 
 Seconds = Annotated[float, Field(allow_inf_nan=False), AfterValidator(lambda time_s: round(time_s, 2))]
 """In hundredths: three decimals, as in 1.250, could be read as thousands."""
 Stretch = tuple[Seconds, Seconds]
+SpanKey = tuple[float, float, str]
 Name = Annotated[str, AfterValidator(tidy)]
 
 
@@ -35,7 +36,7 @@ class LabelSpan(BaseModel, frozen=True):
     """What else was typed into its row, by column. It stays with the step when that is moved or renamed."""
 
     @property
-    def key(self) -> tuple[float, float, str]:
+    def key(self) -> SpanKey:
         return self.start_s, self.end_s, step_key(self.activity)
 
 
@@ -64,6 +65,16 @@ class Edit(BaseModel, frozen=True):
         if not all(span.activity for span in self.add):
             raise ValueError("a step needs a name")
         return self
+
+    def renamed(self, renames: Renames) -> Self:
+        """A page that was open while a step was renamed still sends the former name."""
+        spans = {
+            part: tuple(
+                span.model_copy(update={"activity": renames(span.activity)}) for span in getattr(self, part)
+            )
+            for part in ("remove", "add")
+        }
+        return self.model_copy(update=spans)
 
     @property
     def spellings(self) -> dict[str, str]:

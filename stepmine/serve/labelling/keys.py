@@ -5,7 +5,7 @@ from typing import Literal
 
 from stepmine.nightly.deployment import Deployment
 from stepmine.serve.labelling.reading import LabelFile
-from stepmine.serve.reference import own_reference
+from stepmine.serve.reference.files import own_reference
 from stepmine.serve.work import work_of
 from stepmine.storage.places import Location, locate
 from stepmine.storage.records import read_record, write_record
@@ -27,6 +27,9 @@ class StepKeys(Record):
     def read(cls, project: Deployment) -> "StepKeys":
         return read_record(cls, _file_of(project)) or cls()
 
+    def write(self, project: Deployment) -> None:
+        write_record(self, _file_of(project))
+
     def given_to(self, names: Sequence[str]) -> "StepKeys":
         """The keys of these steps. A new step takes the first free key, so a renamed one gets its own back.
 
@@ -41,8 +44,9 @@ class StepKeys(Record):
 
 def step_names(project: Deployment, file: LabelFile) -> list[str]:
     """The reference's filmed steps, then the others in the order in which they were first labelled."""
+    renames = project.settings.check.renames
     try:
-        net = (reference := own_reference(project)) and read_model(reference)
+        net = (reference := own_reference(project)) and read_model(reference, renames)
     except InputError:  # the reference's own page says what is wrong
         net = None
     filmed = [step for step in (*net.steps, *net.allow_anywhere) if step not in net.not_filmed] if net else []
@@ -55,7 +59,7 @@ def step_names(project: Deployment, file: LabelFile) -> list[str]:
 def remember_keys(project: Deployment, file: LabelFile) -> None:
     stored = StepKeys.read(project)
     if (keys := stored.given_to(step_names(project, file))) != stored:
-        write_record(keys, _file_of(project))
+        keys.write(project)
 
 
 def _file_of(project: Deployment) -> Location:

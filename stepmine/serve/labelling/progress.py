@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import Literal
 
 from stepmine.nightly.deployment import Deployment
-from stepmine.nightly.models.revisions import MODEL
 from stepmine.recordings.matching import Matcher, at_station
 from stepmine.recordings.recording import Recording
 from stepmine.serve.labelling.edits import Labels
 from stepmine.serve.labelling.keys import step_names
 from stepmine.serve.labelling.reading import LABELS, read_label_file
 from stepmine.serve.labelling.suggestions import Found, Suggestions
-from stepmine.serve.reference import own_reference
+from stepmine.serve.reference.files import own_reference
 from stepmine.serve.reports import PAGE
+from stepmine.serve.steps.journal import was_only_renamed
 from stepmine.training.score_table import examples_wanted
 from stepmine_eventlog.errors import InputError
 from stepmine_eventlog.names import step_key
@@ -78,8 +78,10 @@ class Progress:
 
     def __init__(self, project: Deployment) -> None:
         self._project, self._plant = project, project.whole.folder
-        self._card = project.folder / MODEL / CARD
+        self._card = project.model / CARD
         self._report = project.report / PAGE
+        self._renames = project.settings.check.renames
+        self.like = project.original.name if project.original is not project else None
         self.reference = own_reference(project)
         self.file = read_label_file(project)
         self.suggestions = Suggestions.read(project)
@@ -95,7 +97,11 @@ class Progress:
     def steps(self) -> list[StepProgress]:
         names = {step_key(name): name for name in step_names(self._project, self.file)}
         counts = Counter(map(step_key, self.file.steps()))
-        scores = {step_key(name): score for name, score in self.scores.steps.items()} if self.scores else {}
+        scores = (
+            {step_key(self._renames(n)): score for n, score in self.scores.steps.items()}
+            if self.scores
+            else {}
+        )
         return [
             StepProgress(name, counts[key], examples_wanted(counts[key], scores.get(key)), scores.get(key))
             for key, name in names.items()
@@ -119,7 +125,10 @@ class Progress:
         """By recording, the labels that training doubted, and that have not been changed since."""
         recordings, found = self.file.recordings, defaultdict(list)
         matcher = Matcher(recording.video for recording in recordings)
-        for one in self.scores.suspect_labels if self.scores else ():
+        for stored in self.scores.suspect_labels if self.scores else ():
+            one = stored.model_copy(
+                update={key: self._renames(getattr(stored, key)) for key in ("label", "seen")}
+            )
             videos = matcher.fitting(one.video)
             for recording in at_station([r for r in recordings if r.video in videos], one.station or ""):
                 labels = self.file.labels(recording.name)
@@ -131,6 +140,8 @@ class Progress:
 
     @cached_property
     def next(self) -> Next:
+        if self.like:
+            return "check" if _is_older(self._report, self._card, self._project.reference) else "report"
         if not self.videos:
             return "add_videos"
         begun, is_left = len(self.file.rows), not self.videos[0].is_done
@@ -151,7 +162,11 @@ class Progress:
 
     @property
     def is_model_outdated(self) -> bool:
-        return _is_older(self._card, self._project.folder / LABELS)
+        """A step that was only renamed needs no new training."""
+        labels = self._project.original.folder / LABELS
+        return _is_older(self._card, labels) and not (
+            self.has_model and was_only_renamed(self._project, self._card)
+        )
 
     @property
     def report(self) -> str | None:

@@ -14,6 +14,7 @@ from stepmine.serve.labelling.edits import Labels, LabelSpan, without
 from stepmine.serve.labelling.typed import TypedTable
 from stepmine.training.labelling import load_labels
 from stepmine_eventlog.errors import InputError
+from stepmine_eventlog.names import Renames
 from stepmine_eventlog.settings import ReadSettings
 from stepmine_eventlog.table import IGNORE
 
@@ -80,12 +81,21 @@ def read_label_file(project: Deployment) -> LabelFile:
 
 def parse(content: bytes, project: Deployment, recordings: tuple[Recording, ...]) -> LabelFile:
     """What the label file would say with this content."""
-    return _parse(content, project.folder / LABELS, recordings, project.settings.read.model_dump_json())
+    renamed = tuple(project.settings.check.renamed_steps.items())
+    return _parse(
+        content, project.folder / LABELS, recordings, project.settings.read.model_dump_json(), renamed
+    )
 
 
 @lru_cache(4)
-def _parse(content: bytes, path: Path, recordings: tuple[Recording, ...], read: str) -> LabelFile:
-    settings = ReadSettings.model_validate_json(read)
+def _parse(
+    content: bytes,
+    path: Path,
+    recordings: tuple[Recording, ...],
+    read: str,
+    renamed: tuple[tuple[str, str], ...],
+) -> LabelFile:
+    settings, renames = ReadSettings.model_validate_json(read), Renames(dict(renamed))
     with TemporaryDirectory(prefix="stepmine-") as folder:
         (copy := Path(folder, path.name)).write_bytes(content)
         try:
@@ -105,7 +115,9 @@ def _parse(content: bytes, path: Path, recordings: tuple[Recording, ...], read: 
         cells = table.cells(label.row).items()
         others = {table.header[at]: cell for at, cell in cells if at not in own and at < len(table.header)}
         is_unlabelled = bool(others.pop(UNLABELLED, "")) and label.activity == IGNORE
-        span = LabelSpan(activity=label.activity, start_s=label.start_s, end_s=label.end_s, cells=others)
+        span = LabelSpan(
+            activity=renames(label.activity), start_s=label.start_s, end_s=label.end_s, cells=others
+        )
         fitting = at_station(of_video.get(label.address, []), label.station)
         home = rows[fitting[0].name] if len(fitting) == 1 else strays[label.video]
         home.append(LabelRow(label.row, span, is_unlabelled, label.person))

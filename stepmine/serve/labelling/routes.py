@@ -80,7 +80,7 @@ def labels(project: Station, recording: Chosen) -> Labels:
 @router.post("/api/labels")
 def change(project: Station, recording: Chosen, edit: Edit) -> Labels:
     try:
-        return save(project, recording, edit, _length_s(recording))
+        return save(project, recording, edit.renamed(project.settings.check.renames), _length_s(recording))
     except ChangedMeanwhileError as error:
         raise HTTPException(409, str(error)) from None
 

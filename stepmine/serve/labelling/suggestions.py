@@ -41,9 +41,13 @@ class Suggestions(Record):
     @classmethod
     def read(cls, project: Deployment) -> "Suggestions":
         try:
-            return read_record(cls, file_of(project)) or cls()
+            stored = read_record(cls, file_of(project)) or cls()
         except DamagedRecordError:  # they are simply made again
             return cls()
+        if renames := project.settings.check.renames:
+            for found in stored.recordings.values():
+                found.steps[:] = (s.model_copy(update={"activity": renames(s.activity)}) for s in found.steps)
+        return stored
 
     def write(self, project: Deployment) -> None:
         write_record(self, file_of(project))

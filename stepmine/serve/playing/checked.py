@@ -18,9 +18,15 @@ _QUICK_TO_HASH = 200 << 20
 
 def training_footage(project: Deployment, recording: Recording, among: Iterable[Recording]) -> Footage:
     """`among` are all the station's recordings to label."""
+    videos = [*dict.fromkeys(one.video.location for one in among)]
+    return Footage(with_hash(project, recording), training_gate(project, videos))
+
+
+def with_hash(project: Deployment, recording: Recording) -> Recording:
+    """The gate knows a forgotten video by its hash."""
     if project.settings.forgotten.videos and (file := recording.video.location.stat()):
-        recording = recording.with_video(sha256=_sha256(file, _touched_s(file)))
-    return Footage(recording, training_gate(project, [*dict.fromkeys(one.video.location for one in among)]))
+        return recording.with_video(sha256=_sha256(file, _touched_s(file)))
+    return recording
 
 
 def checked_footage(served: Report, recording: str) -> Footage:

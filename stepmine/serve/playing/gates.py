@@ -24,7 +24,7 @@ from stepmine.storage.records import read_record
 from stepmine_ml.model import CARD
 from stepmine_ml.settings import Region
 
-RUN, _MODEL = "run", "model"
+RUN = "run"
 
 
 def refusing_withheld() -> Iterator[None]:
@@ -37,7 +37,7 @@ def refusing_withheld() -> Iterator[None]:
 
 def training_gate(project: Deployment, videos: Sequence[Location]) -> Gate:
     """Regions lie as they do for the station's model or, until it has one, in most of these videos."""
-    model = project.locate(_MODEL)
+    model = locate(project.model)
     return Gate(project.settings, (of_model(model) if (model / CARD).exists() else of_videos(videos),))
 
 
@@ -66,7 +66,7 @@ class ReportOrigin:
 
     def gate(self, earlier: tuple[Region, ...] = ()) -> Gate:
         """A region that is new since the report may have been drawn for its view, or for today's model's."""
-        return Gate(self._settings(), (self._of_run, of_model(self.project.locate(_MODEL))), earlier)
+        return Gate(self._settings(), (self._of_run, of_model(locate(self.project.model))), earlier)
 
     def _settings(self) -> Settings:
         """What was forgotten may have been asked for in another copy of the project."""

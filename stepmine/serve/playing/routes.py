@@ -1,10 +1,10 @@
-"""The two addresses that `web/player/player.js` calls."""
+"""The addresses that `web/player/player.js` calls, and that of a single picture."""
 
 import struct
 from collections.abc import AsyncIterator, Callable, Iterator
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, HTTPException, Query, Request
+from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 
@@ -25,6 +25,10 @@ def player_router(path: str, find: Callable[..., Footage]) -> APIRouter:
     def about(footage: Annotated[Footage, found], at: _Time = 0) -> dict[str, float]:
         duration_s, period_s = footage.measure(at)
         return {"duration_s": duration_s, "period_s": period_s}
+
+    @router.get("/still")
+    def still(footage: Annotated[Footage, found], at: _Time = 0) -> Response:
+        return Response(next(filter(None, footage.pictures(at, 1))).jpeg, media_type="image/jpeg")
 
     @router.get("/pictures")
     async def pictures(

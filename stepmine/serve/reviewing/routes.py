@@ -6,7 +6,7 @@ import time
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from typing import Annotated, Any
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
 from fastapi import APIRouter, Body, HTTPException, Request
 from fastapi.responses import HTMLResponse, JSONResponse
@@ -20,6 +20,7 @@ from stepmine.serve.reports import PAGE, Report, Served
 from stepmine.serve.reviewing.inputs import reviews_of
 from stepmine.serve.reviewing.live_report import Follower
 from stepmine.serve.visit import Author, Who
+from stepmine.settings.layout import home_of
 from stepmine.storage.places import StoredFile
 from stepmine_eventlog.errors import InputError
 
@@ -31,6 +32,11 @@ _HOOK = Markup(
     'data-play="{root}/api/play/{report}" data-player="{root}/static/player/player.js" '
     'data-nights="{root}/nights" data-name="{name}"{flags}>'
 )
+_LINKS = Markup(
+    "<style>#app-links {{ display: flex; flex-wrap: wrap; gap: 0 1.2rem; margin-top: 0.8rem }} "
+    '@media print {{ #app-links {{ display: none }} }}</style><p id="app-links" class="note">{}</p>'
+)
+"""It has its own style, as the pages of earlier releases get it too."""
 _CURRENT = b'<meta name="stepmine-page" content="2">'
 """A stored page without this cannot read today's data, and takes its player from the app."""
 _PLAYER_STYLES = Markup('<link rel="stylesheet" href="{}/static/styles/player.css">')
@@ -66,7 +72,32 @@ def page(request: Request, served: Report, who: Who) -> HTMLResponse:
     if is_outdated:
         head = re.sub(rb"(script|style)-src ", rb"\g<0>'self' ", head)
         hook += _PLAYER_STYLES.format(root_of(request))
-    return HTMLResponse(head + hook.encode() + title + rest)
+    before, main, after = rest.partition(b"<main>")
+    return HTMLResponse(
+        head + hook.encode() + title + before + main + _links(request, served).encode() + after
+    )
+
+
+def _links(request: Request, served: Served) -> Markup:
+    """Up to the plant, and across to its other stations and the app's pages."""
+    root, night = root_of(request), served.night
+    layout = night.layout if night else served.project.layout
+    links = {f"{root}/{name.lower()}": name for name in ("Queue", "Nights", "Months")}
+    if layout.has_index and served.project.name:
+        others = (name for name in layout.stations if name != served.project.name)
+        reports = {
+            f"{root}/{served.name}/{quote(name + '/' if night else home_of(name))}{PAGE}": name
+            for name in others
+            if (
+                night.at_station(name).outcome_file
+                if night
+                else served.project.whole.station(name).report / PAGE
+            ).exists()
+        }
+        links = {f"{root}/{served.name}/{PAGE}": "The plant", **reports, **links}
+    return _LINKS.format(
+        Markup(" ").join(Markup('<a href="{}">{}</a>').format(*link) for link in links.items())
+    )
 
 
 @router.post("/api/reviews/{report}", status_code=204)

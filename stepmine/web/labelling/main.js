@@ -17,7 +17,9 @@ const SKIP_S = 2;
 
 /** @type {Given} */
 const given = JSON.parse(find("#given").textContent);
-const player = new Player(find("#player"), address("api/labels/play", { name: given.name }));
+const player = new Player(find("#player"), address("api/labels/play", { name: given.name }), {
+  at: Number(location.hash.slice(1)) || 0,
+});
 const saver = new Saver(address("api/labels", { name: given.name }));
 saver.addEventListener("change", () => tell("#trouble", saver.trouble || saver.refusal));
 while (!saver.isLoaded) await new Promise((go) => saver.addEventListener("change", go, { once: true }));

@@ -114,6 +114,7 @@ export function caseNotes(item) {
     item.verdict !== "deviates" && item.reason,
     match === "unclear" && `It is unclear which unit this was${candidates ? `: one of ${candidates}` : ""}.`,
     match === "none" && "No unit matches this case.",
+    item.revision && `It is judged by revision ${item.revision} of the reference.`,
   ].filter(Boolean);
   const unit = unitOf(item).map(([name, text]) => element("span", {}, `${name}: `, element("b", {}, text)));
   const uncovered = (item.not_covered ?? []).map((name) => {

@@ -33,7 +33,8 @@ import { clock } from "../time.js";
  * `deviations` are the findings that are not dismissed. `vouched` has the positions of steps that a person gave.
  * @typedef {Sequence & {
  *   verdict: Verdict, machine_verdict?: Verdict, reason: string, p_deviates?: number, fitness?: number,
- *   deviations: Finding[], dismissed?: Finding[], variant?: number, typical?: number, not_covered?: string[],
+ *   deviations: Finding[], dismissed?: Finding[], variant?: number, revision?: string,
+ *   typical?: number, not_covered?: string[],
  *   recording: string, video?: string, station?: string, started?: string, unit?: Record<string, string>,
  *   parts: {video: string, sha256: string, offset_s: number}[], window?: [number, number],
  *   rank?: number, editable: boolean, spot_check?: boolean, corrected?: boolean, reviewed?: boolean, replaced_by?: string,

@@ -183,3 +183,16 @@ def test_a_history_that_is_only_given_to_write_is_judged_against_too(station, tm
     result.write(tmp_path / "out", history=station.history, night="02")
     assert norm(result)["cases"] == 5
     assert json.loads((tmp_path / "out/summary.json").read_text()) == result.summary
+
+
+def test_a_renamed_step_keeps_the_thresholds_and_every_verdict(station):
+    station.film(1, good=10)
+    before = station.film(2, good=5, **skips(2))
+    station.reference.write_text("steps: [a, b, Clamp, d, e, f]")
+    after = station.check(2, renamed_steps={"c": "Clamp"})
+    columns = ["case_id", "verdict", "p_deviates"]
+    assert after.cases[columns].equals(before.cases[columns])
+    assert (
+        after.deviations["activity"].tolist() == before.deviations["activity"].replace("c", "Clamp").tolist()
+    )
+    assert norm(after)["cases"] == 10

@@ -1,0 +1,1 @@
+"""The list of a station's steps, and their renaming."""
