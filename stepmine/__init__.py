@@ -15,24 +15,30 @@ if TYPE_CHECKING:
     from stepmine.api.trial import Trial, trial
     from stepmine.api.warehouse import open_nights
     from stepmine.recordings.run import Run
+    from stepmine.timestudy.cycles import Cycles, cycles
+    from stepmine.timestudy.study import Study, study
     from stepmine.warehouse.nights import Nights
     from stepmine_eventlog.errors import InputError, StepmineError
     from stepmine_ml.model import Model
 
 __all__ = [
+    "Cycles",
     "InputError",
     "Model",
     "Nights",
     "Result",
     "Run",
     "StepmineError",
+    "Study",
     "Trial",
     "__version__",
     "check",
     "compare",
+    "cycles",
     "evaluate",
     "open_nights",
     "recognize",
+    "study",
     "train",
     "trial",
 ]
@@ -43,6 +49,8 @@ _HOMES = {
     "stepmine.api.recognition": ("recognize",),
     "stepmine.api.training": ("evaluate", "train"),
     "stepmine.api.trial": ("Trial", "trial"),
+    "stepmine.timestudy.cycles": ("Cycles", "cycles"),
+    "stepmine.timestudy.study": ("Study", "study"),
     "stepmine.recordings.run": ("Run",),
     "stepmine_eventlog.errors": ("InputError", "StepmineError"),
     "stepmine_ml.model": ("Model",),

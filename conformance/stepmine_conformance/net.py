@@ -14,6 +14,8 @@ MAX_TRANSITIONS = 5_000
 MAX_TOKENS = 255
 """In one place."""
 
+VALUES = ("value_adding", "necessary", "waste")
+
 Trace = tuple[str, ...]
 """The names of a case's steps, in order."""
 
@@ -78,6 +80,8 @@ class Net:
     rounds: tuple[Rounds, ...] = ()
     counts: tuple[tuple[str, str], ...] = field(default=(), compare=False)
     """For pictures: each step of a block with `times`, and that count in words, such as "2 to 5"."""
+    values: tuple[tuple[str, str], ...] = field(default=(), compare=False)
+    """For time studies: some steps, each with one of the `VALUES`."""
     revision: str | None = field(default=None, compare=False)
     valid_from: datetime | None = field(default=None, compare=False)
     """When this revision comes into force. Without a zone, it is the time on the plant's clocks."""

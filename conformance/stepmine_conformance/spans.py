@@ -4,6 +4,8 @@ import math
 import re
 from typing import NamedTuple
 
+from stepmine_eventlog.errors import InputError
+
 _UNITS_S = {
     "ms": 0.001,
     **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1),
@@ -48,6 +50,19 @@ def parse_span(text: str) -> DurationRange | None:
         low += part[2]
     least, most = _seconds(low), _seconds(high) if high else math.inf
     return DurationRange(least, most) if least < most else None
+
+
+def parse_seconds(given: str | float, what: str) -> float:
+    """A length of time. A bare number counts seconds.
+
+    >>> parse_seconds("1min 30s", "takt"), parse_seconds("20", "takt")
+    (90.0, 20.0)
+    """
+    text = " ".join(str(given).lower().split())[:100]
+    seconds = _seconds(f"{text}s" if re.fullmatch(_NUMBER, text) else text)
+    if not seconds > 0:
+        raise InputError(f'The {what} "{text}" is no length of time. Write it as 45s or 1min 30s.')
+    return seconds
 
 
 def _seconds(text: str) -> float:

@@ -26,15 +26,17 @@ def open_nights(
     if Path(address, PARAMS).is_file():
         project = project_for(params or Path(address, PARAMS))
         assert project
-        address = Project(Path(address).absolute(), project.settings).address(
-            project.settings.airflow.storage
-        )
+        project = Project(Path(address).absolute(), project.settings)
+        address = project.address(project.settings.airflow.storage)
     else:
         project = project_for(params, address)
     storage = locate(address)
     if not (storage / "published").files():
         raise InputError(f"{storage}: no night was published here. Name a project, or its airflow.storage.")
-    return Nights(storage, project.settings if project else None, _day(since), _day(until))
+    nights = Nights(storage, project.settings if project else None, _day(since), _day(until))
+    if project and locate(project.whole.address(project.whole.settings.airflow.storage)) == storage:
+        nights.project = project
+    return nights
 
 
 def _day(given: date | str | None) -> date | None:

@@ -120,5 +120,6 @@ def allowing_any(references: Sequence[Net]) -> Net:
         ("end",),
         allow_anywhere=tuple(dict.fromkeys(step for net in nets for step in net.allow_anywhere)),
         not_filmed=tuple(dict.fromkeys(step for net in nets for step in net.not_filmed)),
+        values=tuple(pair for net in reversed(nets) for pair in net.values),
         critical=tuple(dict.fromkeys(step for net in nets for step in net.critical)),
     )

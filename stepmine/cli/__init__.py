@@ -21,6 +21,7 @@ from stepmine.cli import (
     report,
     serve,
     steps,
+    timestudy,
     training,
     trial,
     videos,
@@ -51,6 +52,7 @@ for group in (
     report,
     plant,
     warehouse,
+    timestudy,
     serve,
     nightly,
 ):

@@ -33,6 +33,9 @@ def _laying_reference(thing: str) -> dict[str, object]:
         "lasts": "0s-1min",
         "steps": steps,
         "critical": [f"Take the {thing}"],
+        "value_adding": ["Put the plate", f"Put the {thing}"],
+        "necessary": ["Take the plate", f"Take the {thing}"],
+        "waste": [ENTER, LEAVE],
     }
 
 
@@ -66,6 +69,9 @@ PASSES_BOTH, AT_ITS_SECOND_STATION = 12, 32
 _TEA, _SOUP, _DOOR = ("tea", _laid("cup")), ("soup", _laid("spoon")), ("", _tested(3))
 _TWICE, _WRONG_THING = ("", _tested(2)), ("soup", _laid("cup"))
 _HASTY_TEA, _HASTY_SOUP = ("tea", _laid("cup", wait=())), ("soup", _laid("spoon", wait=()))
+_SLOW_TEA, _SLOW_SOUP = ("tea", _laid("cup", (WAIT, WAIT))), ("soup", _laid("spoon", (WAIT, WAIT)))
+"""On the first day, the plate is left to cool for twice as long as later."""
+TAKT = "25s"
 FAULTS: dict[tuple[str, Steps], Fault] = {
     _TWICE: ("missing", OPEN),
     _WRONG_THING: ("missing", "Take the spoon"),
@@ -92,7 +98,7 @@ STATIONS = {
             (ENTER, *_fetch("spoon"), WAIT, *_PLATE, LEAVE),
         ),
         (
-            (_TEA, _SOUP, _TEA),
+            (_SLOW_TEA, _SLOW_SOUP, _SLOW_TEA),
             (_SOUP, _TEA, _SOUP, _TEA),
             (_TEA, _HASTY_SOUP, _SOUP),
             (_TEA, _TEA, _SOUP, _SOUP),
@@ -103,6 +109,9 @@ STATIONS = {
         {
             "name": "Try the door three times",
             "steps": [ENTER, {"repeat": OPEN, "times": 3}, *_RAG, LEAVE],
+            "value_adding": [OPEN],
+            "necessary": list(_RAG),
+            "waste": [ENTER, LEAVE],
         },
         {},
         (*[_tested(3)] * 16, _tested(2), _tested(4), _tested(1), _tested(3, ())),

@@ -52,6 +52,10 @@ def changes(holdings: Holdings, settings: Settings) -> Iterator[Change]:
         if folder.is_report:
             yield from _in_report(folder, touched[folder.place], settings)
         if forgotten.videos:
+            for name, videos in holdings.shown(folder).files.items():
+                if forgotten.videos.intersection(videos) and _is_in_clips(name) and name in folder.files:
+                    file = folder.files[name].location
+                    yield Change("clip" if name.endswith(".mp4") else "still", file, file.delete)
             if folder.is_run and any(v.sha256 in forgotten.videos for v in holdings.training_videos(folder)):
                 yield from _edited("run", folder.run_edits(forgotten.videos))
             yield from _prepared(folder, holdings.recordings(folder), forgotten.videos)

@@ -13,6 +13,7 @@ from stepmine.forgetting.tidy import storages_among
 from stepmine.history.nights import History
 from stepmine.nightly.deployment import Deployment
 from stepmine.nightly.retention import NightFiles, stored_runs
+from stepmine.pictures.shown import SHOWN, ShownVideos
 from stepmine.privacy.erasure import case_times, parts_shown
 from stepmine.privacy.stored import GATHERED, StoredFolder, folders_among
 from stepmine.recognition.preprocess import INDEX
@@ -103,6 +104,10 @@ class Holdings:
             listed = self._read(Recordings, folder.files[INDEX]) if INDEX in folder.files else None
         return listed.recordings if listed else None
 
+    def shown(self, folder: StoredFolder) -> ShownVideos:
+        """What the clips of a time study show."""
+        return (SHOWN in folder.files and self._read(ShownVideos, folder.files[SHOWN])) or ShownVideos()
+
     def training_videos(self, folder: StoredFolder) -> list[Video]:
         """Those that the card of a model or of a run lists."""
         with suppress(InputError, KeyError):
@@ -117,7 +122,7 @@ class Holdings:
         seen: list[SeenVideo] = []
         for folder in self.folders:
             seen += map(SeenVideo, self.training_videos(folder))
-            if recordings := self.recordings(folder):
+            if recordings := self.recordings(folder) or self.shown(folder).recordings:
                 settings, night_at = self.settings_of(folder), self._night_at(folder)
                 seen += [SeenVideo(r.video, r.station, _times(r, settings), night_at) for r in recordings]
         for _, gathered in self.checks():

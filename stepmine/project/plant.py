@@ -12,8 +12,9 @@ from datetime import date
 from pathlib import Path
 from typing import Literal
 
-import stepmine
 from stepmine.api.arguments import Places
+from stepmine.api.recognition import recognize
+from stepmine.api.training import train
 from stepmine.project.tracked import require_tracked
 from stepmine.recordings.manifest import Framing
 from stepmine.recordings.run import claim_run_folder, write_run
@@ -54,7 +55,7 @@ def train_on_folders(station: Project, labelled: Places, reference: Path | None)
         (folder / "data/train", folder / "data/unlabelled"),
         folder / station.settings.airflow.corrections,
     )
-    return stepmine.train(
+    return train(
         labelled,
         labels=station.original.folder / "data/labels.csv",
         unlabelled=[place for place in places if place.is_dir()],
@@ -72,10 +73,10 @@ def recognize_station(plant: Project, name: str) -> None:
     with _noting_failure(run):
         _hand_on_failure(station.folder / "model")
         if holds_video(locate(videos)):
-            stepmine.recognize(videos, model=model, out=run, params=station)
+            recognize(videos, model=model, out=run, params=station)
         else:
             claim_run_folder(run)
-            write_run(run, stepmine.Model.open(model), Framing.of(station.settings.camera), [], {})
+            write_run(run, Model.open(model), Framing.of(station.settings.camera), [], {})
 
 
 def check_station(plant: Project, name: str, split: bool | None = None) -> None:

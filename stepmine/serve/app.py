@@ -6,7 +6,7 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from stepmine.report.scripts import WEB
-from stepmine.serve import home, months, nights, regions, reports
+from stepmine.serve import cycles, home, months, nights, regions, reports, study
 from stepmine.serve.guard import Guard
 from stepmine.serve.host import Host
 from stepmine.serve.jobs import routes as jobs
@@ -28,6 +28,8 @@ ROUTERS = [
     steps.router,
     reference.router,
     regions.router,
+    cycles.router,
+    study.router,
     jobs.router,
     player_router("/api/play/{report}", checked_footage),
     reviewing.router,

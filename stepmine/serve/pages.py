@@ -15,7 +15,7 @@ from stepmine_eventlog.names import listed
 from stepmine_eventlog.write import write_table
 
 _POLICY = (
-    "default-src 'self'; img-src 'self' data: blob:; style-src 'self' 'unsafe-inline'; "
+    "default-src 'self'; img-src 'self' data: blob:; media-src blob:; style-src 'self' 'unsafe-inline'; "
     "base-uri 'none'; form-action 'self'"
 )
 _templates = jinja2.Environment(

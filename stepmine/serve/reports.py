@@ -10,9 +10,10 @@ from fastapi.responses import FileResponse
 from starlette.background import BackgroundTask
 
 from stepmine.nightly.deployment import Deployment
+from stepmine.nightly.origin import ReportOrigin
 from stepmine.nightly.store import Night
 from stepmine.pictures.stored import StoredClips
-from stepmine.serve.playing.gates import ReportOrigin, refusing_withheld
+from stepmine.serve.playing.gates import refusing_withheld
 from stepmine.serve.visit import Project
 from stepmine.settings.layout import home_of
 from stepmine.storage.places import Location

@@ -8,6 +8,7 @@ from functools import cached_property
 from weakref import finalize
 
 import duckdb
+import numpy as np
 import pandas as pd
 
 from stepmine.findings.escapes import USUAL_CLAIM, escape_table
@@ -15,6 +16,7 @@ from stepmine.findings.reviewed import Tally
 from stepmine.privacy.columns import CANDIDATES, MATCH, lasting_columns, unit_columns
 from stepmine.settings import Settings
 from stepmine.settings.forgotten import FORGOTTEN, Forgotten
+from stepmine.settings.project import Project
 from stepmine.storage.places import Location
 from stepmine.storage.records import read_record
 from stepmine.warehouse.database import connect, parquet_rows, quoted, todays_name
@@ -51,6 +53,8 @@ class Nights:
         self._storage, self._period = storage, (since or date.min, until or date.max)
         self._has_settings = settings is not None
         self._settings = (settings or Settings()).with_forgotten(read_record(Forgotten, storage / FORGOTTEN))
+        self.project: Project | None = None
+        """The project whose storage it is, where that is known."""
         stack = ExitStack()
         finalize(self, stack.close)
         self._database = stack.enter_context(connect(self._settings.shifts))
@@ -151,6 +155,30 @@ class Nights:
             groups.setdefault(tuple(group), {})[verdict, outcome, is_drawn] = count
         figures = escape_table([Tally.of(own) for own in groups.values()], claim)
         return pd.DataFrame([*map(list, groups)], figures.index, list(by)).join(figures)
+
+    def timed_work(self, about: Sequence[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """For time studies: each case with these columns as text, and the steps, whose `case` is its position."""
+        self._add_views("cases")
+        self._add_views("steps")
+        key, texts = (
+            "hash(night, station, case_id) AS key",
+            (f"coalesce({n}::VARCHAR, '') AS {n}" for n in about),
+        )
+        clock = "epoch(start_time) AS clock_s, start_s, hash(night, video) AS recording"
+        cases = (
+            self._database.sql(f"SELECT {', '.join(texts)}, {key}, {clock} FROM cases")
+            .to_arrow_table()
+            .to_pandas()
+        )
+        is_clocked = cases["clock_s"].notna()
+        cases["timeline"] = pd.factorize(cases["recording"].where(~is_clocked, 0))[0]
+        rows = self._database.sql(f"SELECT {key}, activity, start_s, end_s FROM steps").to_arrow_table()
+        steps = rows.to_pandas(categories=["activity"])
+        firsts = np.flatnonzero(steps["key"] != steps["key"].shift(fill_value=0))
+        positions = pd.Index(cases["key"]).get_indexer(steps["key"].to_numpy()[firsts])
+        steps["case"] = positions.repeat(np.diff(firsts, append=len(steps)))
+        first_s = pd.Series(steps["start_s"].to_numpy()[firsts], positions)
+        return cases.assign(at_s=cases["clock_s"].fillna(first_s).fillna(cases["start_s"])), steps
 
     def _query(self, sql: str, *tables: Table) -> pd.DataFrame:
         self._add_views(*tables)

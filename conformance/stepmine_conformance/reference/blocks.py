@@ -8,7 +8,7 @@ from pathlib import PurePath
 import networkx as nx
 
 from stepmine_conformance.graph import graph_of
-from stepmine_conformance.net import Net, TimeRule
+from stepmine_conformance.net import VALUES, Net, TimeRule
 from stepmine_conformance.reference.block_net import net_of_blocks
 from stepmine_conformance.reference.syntax import Syntax
 from stepmine_eventlog.names import near_name, step_key
@@ -24,6 +24,7 @@ _KEYS = (
     "critical",
     "revision",
     "valid_from",
+    *VALUES,
 )
 
 
@@ -60,6 +61,7 @@ def net_from_document(
         not_filmed=tuple(steps.known(name, "not_filmed") for name in _list(document, "not_filmed")),
         critical=tuple(steps.known(name, "critical") for name in _list(document, "critical")),
         time_rules=tuple(rules),
+        values=tuple((steps.known(name, key), key) for key in VALUES for name in _list(document, key)),
         revision=syntax.revision(document),
         valid_from=syntax.moment(document["valid_from"], "valid_from") if "valid_from" in document else None,
     )

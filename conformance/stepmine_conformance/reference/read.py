@@ -91,6 +91,7 @@ def respell(net: Net, names: tuple[str, ...], renames: Renames = Renames()) -> N
             for span, step, after in net.time_rules
         ),
         rounds=tuple(Rounds(*map(all_spelled, rounds)) for rounds in net.rounds),
+        values=tuple((spelled(step), value) for step, value in net.values),
         counts=tuple((spelled(step), count) for step, count in net.counts),
     )
 

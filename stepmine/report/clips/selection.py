@@ -3,12 +3,12 @@
 import logging
 import math
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from tqdm import tqdm
 
@@ -29,6 +29,7 @@ from stepmine_ml.runtime.cores import usable_cores
 
 logger = logging.getLogger(__name__)
 
+K = TypeVar("K")
 _MOST_WORKERS = 8
 _GONE = "No clip: the video was gone, changed or unreadable when this report was made."
 
@@ -59,7 +60,7 @@ def plan_clips(
     most = settings.report.max_clips
     if findings.manifest is None or not settings.report.clips:
         return {}
-    gate = _gate(findings.manifest, settings, run)
+    gate = gate_of(findings.manifest, settings, run)
     wanted = _wanted(findings, typical, settings.report.clip_seconds, queued)
     planned: Clips = {}
     clips: set[Clip] = set()
@@ -76,12 +77,12 @@ def plan_clips(
     return planned
 
 
-def _gate(manifest: Manifest, settings: Settings, run: Path | None) -> Gate:
+def gate_of(manifest: Manifest, settings: Settings, run: Path | None) -> Gate:
     folders = [locate(folder) for folder in (run, manifest.written_in) if folder]
     return Gate(settings, (of_model(*folders),), tuple(manifest.camera.blank.values()))
 
 
-def write_clips(planned: Clips, out: Path) -> Clips:
+def write_clips(planned: Mapping[K, Clip | str], out: Path) -> dict[K, Clip | str]:
     """Cut those that `out` lacks."""
     (out / CLIPS).mkdir(parents=True, exist_ok=True)
     by_videos = defaultdict(list)
@@ -100,7 +101,7 @@ def write_clips(planned: Clips, out: Path) -> Clips:
     }
 
 
-def only_kept(planned: Clips, kept: Collection[str]) -> Clips:
+def only_kept(planned: Mapping[K, Clip | str], kept: Collection[str]) -> dict[K, Clip | str]:
     """The plan without the clips that are no longer there, given the addresses of those that are.
 
     A clip that was cut before a private region was added still serves, as the gate masks stored clips too.
@@ -119,12 +120,12 @@ def mask_stored_clips(
 ) -> None:
     """Bring the clips that these reports have on disk up to today's regions."""
     if findings.manifest:
-        gate = replace(_gate(findings.manifest, settings, run), earlier=())
+        gate = replace(gate_of(findings.manifest, settings, run), earlier=())
         for report in reports:
             StoredClips(gate, locate(report), partial(locate, report)).mask_all()
 
 
-def remove_other_clips(out: Path, clips: Clips) -> None:
+def remove_other_clips(out: Path, clips: Mapping[K, Clip | str]) -> None:
     """Remove an earlier report's clips from `out`. They may show what is now to be blanked."""
     current = {out / name for c in clips.values() if isinstance(c, Clip) for name in (c.address, c.still)}
     for path in (out / CLIPS).iterdir():

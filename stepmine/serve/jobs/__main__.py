@@ -38,7 +38,7 @@ def _stop_when_asked(files: JobFiles) -> None:
     os.kill(os.getpid(), signal.SIGINT)
 
 
-def main(kind: Kind, project: Deployment, with_newest_model: bool) -> None:
+def main(kind: Kind, project: Deployment, with_newest_model: bool, about: str | None) -> None:
     files = JobFiles(work_of(project))
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a server in the background ignores it
     warnings = _Warnings()
@@ -53,7 +53,7 @@ def main(kind: Kind, project: Deployment, with_newest_model: bool) -> None:
             threading.Thread(target=_stop_when_asked, args=[files], daemon=True).start()
             from stepmine.serve.jobs import tasks
 
-            tasks.run(kind, project, with_newest_model)
+            tasks.run(kind, project, with_newest_model, about)
             files.tell(Status(kind=kind, state="done", warnings=warnings.kept))
         except Exception as error:
             files.tell(
@@ -70,4 +70,5 @@ if __name__ == "__main__":
         cast(Kind, sys.argv[1]),
         Deployment.open(Path(sys.argv[2])),
         "--newest-model" in sys.argv[3:],
+        dict(option.partition("=")[::2] for option in sys.argv[3:]).get("--about"),
     )

@@ -13,6 +13,7 @@ from stepmine.serve.jobs.state import BAR_FORMAT, Bar, JobFiles, Kind, Status
 from stepmine.serve.labelling.suggestions import file_of
 from stepmine.serve.visit import Station
 from stepmine.serve.work import work_of
+from stepmine_conformance.spans import parse_seconds
 from stepmine_eventlog.errors import StepmineError
 
 router = APIRouter(prefix="/api/job")
@@ -27,6 +28,8 @@ class JobAnswer(BaseModel):
 
 class Wanted(BaseModel):
     kind: Kind
+    about: str = ""
+    """For `cycles`, roughly how long one lasts."""
 
 
 @router.get("")
@@ -40,7 +43,7 @@ def follow(project: Station) -> JobAnswer:
 @router.post("")
 def start(request: Request, project: Station, wanted: Wanted) -> JobAnswer:
     in_airflow = request.app.state.host.airflow_path is not None
-    if in_airflow and wanted.kind != "suggest":
+    if in_airflow and wanted.kind in ("train", "check"):
         raise HTTPException(400, "In Airflow, the DAGs train and check. Trigger one of them.")
     files = JobFiles(work_of(project))
     with FileLock(files.folder / "start.lock"):
@@ -48,6 +51,7 @@ def start(request: Request, project: Station, wanted: Wanted) -> JobAnswer:
             raise HTTPException(409, "Other work is running in this project. Wait for it, or stop it.")
         files.stop.unlink(missing_ok=True)
         command = [sys.executable, "-P", "-m", "stepmine.serve.jobs", wanted.kind, str(project.folder)]
+        command += [f"--about={parse_seconds(wanted.about, 'cycle time')}"] if wanted.about else []
         with files.log.open("wb") as log:
             process = subprocess.Popen(
                 [*command, *(["--newest-model"] if in_airflow else [])],

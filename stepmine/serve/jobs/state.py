@@ -11,7 +11,7 @@ from stepmine.storage.places import locate
 from stepmine.storage.records import read_record, write_record
 from stepmine_eventlog.files.records import Record
 
-Kind = Literal["suggest", "train", "check"]
+Kind = Literal["suggest", "train", "check", "cycles"]
 _BAR = "\x1e"
 BAR_FORMAT = _BAR + "{n}\t{total}\t{desc}\n"
 """How a job's progress bars write themselves into its log."""

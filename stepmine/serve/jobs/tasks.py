@@ -17,11 +17,13 @@ from stepmine.recognition.recognize import recognize
 from stepmine.recordings.renamed import renamed_run
 from stepmine.recordings.videos import name_videos
 from stepmine.serve.jobs.state import Kind
-from stepmine.serve.labelling.reading import LABELS, read_label_file
+from stepmine.serve.labelling.reading import LABELS, VIDEOS, read_label_file, recordings_to_label
 from stepmine.serve.labelling.suggestions import Found, Suggestions, found_in
 from stepmine.serve.reference.files import own_reference
+from stepmine.serve.work import cycles_file
 from stepmine.storage.finished import work_folder
 from stepmine.storage.places import Location
+from stepmine.storage.records import write_record
 from stepmine.training.aligning import CycleLabeller
 from stepmine.training.score_table import habit_words
 from stepmine.training.train import train
@@ -35,11 +37,15 @@ _QUICK = {"folds": 2, "steps": 120}
 _FIRST_VIDEOS = 2
 
 
-def run(kind: Kind, project: Deployment, with_newest_model: bool) -> None:
+def run(kind: Kind, project: Deployment, with_newest_model: bool, about: str | None = None) -> None:
     """`with_newest_model` makes suggestions without training, by what `train_model` trained last."""
     model = project.model
     versions = kept_models(project.store) if with_newest_model else []
-    if versions:
+    if kind == "cycles":
+        place = VIDEOS if recordings_to_label(project) else project.settings.airflow.videos
+        found = stepmine.cycles(project.address(place), about=about, params=project).found
+        write_record(found, cycles_file(project))
+    elif versions:
         with fetched_model(project.store, versions[-1]) as folder:
             _suggest(project, Model.open(folder))
     elif (kind == "check" or with_newest_model) and not (model / CARD).is_file():

@@ -16,6 +16,7 @@ from stepmine.serve.labelling.suggestions import Found, Suggestions
 from stepmine.serve.reference.files import own_reference
 from stepmine.serve.reports import PAGE
 from stepmine.serve.steps.journal import was_only_renamed
+from stepmine.serve.work import cycles_file
 from stepmine.training.score_table import examples_wanted
 from stepmine_eventlog.errors import InputError
 from stepmine_eventlog.names import step_key
@@ -28,7 +29,7 @@ ENOUGH_TO_SUGGEST, _ENOUGH_TO_TRAIN = 3, 5
 _DOUBTFUL = 0.8
 """A suggested step with less confidence is one that the model is unsure of."""
 
-Next = Literal["add_videos", "label", "suggest", "train", "reference", "check", "report"]
+Next = Literal["add_videos", "cycles", "label", "suggest", "train", "reference", "check", "report"]
 
 
 @dataclass(frozen=True)
@@ -144,6 +145,8 @@ class Progress:
             return "check" if _is_older(self._report, self._card, self._project.reference) else "report"
         if not self.videos:
             return "add_videos"
+        if not (self.file.rows or cycles_file(self._project).exists()):
+            return "cycles"
         begun, is_left = len(self.file.rows), not self.videos[0].is_done
         is_short = sum(video.is_done for video in self.videos) < _ENOUGH_TO_TRAIN
         if (is_left and is_short) or not self.file.steps():

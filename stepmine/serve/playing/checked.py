@@ -6,9 +6,9 @@ from functools import lru_cache, partial
 from fastapi import HTTPException
 
 from stepmine.nightly.deployment import Deployment
+from stepmine.nightly.origin import ReportOrigin
 from stepmine.recordings.recording import Part, Recording
-from stepmine.recordings.run import MANIFEST
-from stepmine.serve.playing.gates import RUN, ReportOrigin, training_gate
+from stepmine.serve.playing.gates import training_gate
 from stepmine.serve.playing.pictures import Footage
 from stepmine.serve.reports import Report
 from stepmine.storage.places import Local, StoredFile
@@ -29,19 +29,19 @@ def with_hash(project: Deployment, recording: Recording) -> Recording:
     return recording
 
 
-def checked_footage(served: Report, recording: str) -> Footage:
-    """Only a video that the report names can be asked for."""
+def checked_footage(served: Report, recording: str = "", case: str = "") -> Footage:
+    """Only a video that the report names can be asked for, by its recording or by one of its cases."""
     origin = ReportOrigin(served.project, served.folder, served.night)
     stage, manifest, statuses = origin.gathered, origin.manifest, origin.statuses
+    recording = origin.recording_names.get(case, recording)
     found = next((one for one in manifest.recordings if one.name == recording), None) if manifest else None
     if stage is None or manifest is None or found is None:
         raise HTTPException(404, "This report has no such video.")
-    # Reviews write the report anew, so its own files do not tell when its videos were read.
-    first = (served.night.plan_file if served.night else served.project.locate(RUN) / MANIFEST).stat()
-    read_s = min((first or stage).modified_s, stage.modified_s)
     gate = origin.gate(tuple(manifest.camera.blank.values()))
-    gate.admit(read_s)
-    if first is None or (statuses and any(part.video.address in statuses.kept for part in found.parts)):
+    gate.admit(read_s := origin.read_s)
+    if origin.planned is None or (
+        statuses and any(part.video.address in statuses.kept for part in found.parts)
+    ):
         read_s = 0
     return Footage(found, gate, partial(_vouch, read_s=read_s))
 

@@ -3,12 +3,17 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from stepmine.pictures.encoding import encoded
 from stepmine.pictures.gate import Gate, GatedCamera
 from stepmine.pictures.opening import length_of, sampled
 from stepmine.recordings.recording import Part, Recording
+from stepmine.report.clips.cutting import cut_clips
+from stepmine.timestudy.shots import Shot, clip_of
+from stepmine_eventlog.errors import InputError
 
 _LONGER_SIDE = 960
 _ROUNDING_S = 0.006
@@ -61,6 +66,16 @@ class Footage:
                     shown = following
                 end_s = part.offset_s + sampler.duration_s
         yield Picture(end_s, b"")
+
+    def clip(self, shot: Shot) -> bytes:
+        clip = clip_of(shot, self.recording, self.gate)
+        for part in clip.parts:
+            self.vouch(part)
+        with TemporaryDirectory(prefix="stepmine-") as folder:
+            cut_clips([clip], Path(folder))
+            if not Path(folder, clip.address).exists():
+                raise InputError("The video has no picture at that time.")
+            return Path(folder, clip.address).read_bytes()
 
     def _parts_from(self, time_s: float) -> list[tuple[Part, float]]:
         return [(part, until_s) for part, until_s in self.recording.shown if until_s > time_s]

@@ -1,4 +1,4 @@
-"""The addresses that `web/player/player.js` calls, and that of a single picture."""
+"""The addresses that `web/player/player.js` calls, and those of a still and a clip."""
 
 import struct
 from collections.abc import AsyncIterator, Callable, Iterator
@@ -10,6 +10,7 @@ from fastapi.responses import StreamingResponse
 
 from stepmine.serve.playing.gates import refusing_withheld
 from stepmine.serve.playing.pictures import Footage, Picture
+from stepmine.timestudy.shots import Shot
 from stepmine_eventlog.errors import StepmineError
 from stepmine_ml.video.container import MAX_HOURS
 
@@ -29,6 +30,10 @@ def player_router(path: str, find: Callable[..., Footage]) -> APIRouter:
     @router.get("/still")
     def still(footage: Annotated[Footage, found], at: _Time = 0) -> Response:
         return Response(next(filter(None, footage.pictures(at, 1))).jpeg, media_type="image/jpeg")
+
+    @router.get("/clip")
+    def clip(footage: Annotated[Footage, found], at: _Time, until: _Time) -> Response:
+        return Response(footage.clip(Shot("", at, until)), media_type="video/mp4")
 
     @router.get("/pictures")
     async def pictures(

@@ -13,7 +13,12 @@ import { address, airflow, root, station } from "./address.js";
  */
 
 /** @type {Record<string, string>} */
-const WORDS = { suggest: "Making suggestions", train: "Training", check: "Checking" };
+const WORDS = {
+  suggest: "Making suggestions",
+  train: "Training",
+  check: "Checking",
+  cycles: "Finding cycles",
+};
 /** @type {Record<string, string>} */
 const DAGS = { train: "train_model", check: "nightly_conformance" };
 const EVERY_MS = 1000;
@@ -77,6 +82,7 @@ async function follow() {
       return location.reload();
     }
     if (running === "check" && job?.link && !isRunning) return location.assign(`${root}/nights`);
+    if (running === "cycles" && job?.state === "done") return location.assign(address("cycles"));
     if (running && job?.state === "done") return location.reload();
     running = isRunning ? job.kind : "";
     show(job);
@@ -109,14 +115,14 @@ function show(job) {
 }
 
 /** @param {string} kind */
-async function start(kind) {
+async function start(kind, about = "") {
   try {
     if (airflow !== undefined && kind in DAGS)
       await ask(runsOf(kind), {
         logical_date: null,
         conf: station && kind === "train" ? { stations: [station] } : {},
       });
-    else await ask(address("api/job"), { kind });
+    else await ask(address("api/job"), { kind, about });
     running = kind;
     await follow();
   } catch (error) {
@@ -124,7 +130,13 @@ async function start(kind) {
   }
 }
 
-for (const button of findAll("[data-job]")) button.onclick = () => start(String(button.dataset.job));
+for (const button of findAll("[data-job]"))
+  button.onclick = () =>
+    start(
+      String(button.dataset.job),
+      button.dataset.about ??
+        /** @type {HTMLInputElement | null} */ (document.querySelector("#about"))?.value,
+    );
 find("#job-stop").onclick = () =>
   ask(address("api/job/stop"), {}).catch((error) => tell("#job-fault", refusalOf(error).message));
 follow();

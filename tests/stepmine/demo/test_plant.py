@@ -48,3 +48,13 @@ def test_the_plant_demo_shows_what_it_was_drawn_to_show(tmp_path):
     assert escapes.alarms_confirmed == 2 and escapes.spot_checks >= 4
     trial = json.loads((tmp_path / "plant/stations/doors/trial/trial.json").read_bytes())
     assert [(trial[name]["count"], trial[name]["of"]) for name in ("misses", "false_alarms")] == [(0, 3)] * 2
+
+    study = tmp_path / "plant/study"
+    assert "laying is the bottleneck" in (study / "study.html").read_text()
+    assert len(list(study.glob("clips/*.jpg"))) > 10
+    changes = pd.read_csv(study / "comparison.csv").query("result != 'noise'")
+    assert {*zip(changes["station"], changes["result"], strict=True)} == {("laying", "faster")}
+    checked = nights.steps.query("verdict != 'unchecked'").eval("seconds = end_s - start_s")
+    counted = checked.groupby(["station", "activity"])["seconds"].agg(["count", "median"])
+    stated = pd.read_csv(study / "step-times.csv").set_index(["station", "activity"]).sort_index()
+    assert stated[["count", "median_s"]].to_numpy() == pytest.approx(counted.to_numpy(), abs=1e-3)

@@ -1,0 +1,1 @@
+"""Finds the repeating cycle in footage that has no labels."""
