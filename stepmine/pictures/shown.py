@@ -1,4 +1,4 @@
-"""Says which videos the clips in a folder show, where no report does, so that `stepmine forget` finds them."""
+"""Says which videos a folder's clips show, where no report does, so that `stepmine forget` finds them."""
 
 from typing import Literal
 

@@ -31,7 +31,7 @@ class Sides:
 
     @classmethod
     def of(cls, asked: str | None, cases: pd.DataFrame) -> "Sides | None":
-        """Unasked, they are the last two revisions, or else the two busiest shifts, or the period's halves."""
+        """Unasked, they are the last two revisions, or the two busiest shifts, or the period's halves."""
         if asked is None:
             days = sorted(set(cases["day"].unique()) - {""})
             halves = cls.of(days[len(days) // 2], cases) if days[1:] else None
@@ -65,13 +65,13 @@ class Sides:
 
 def refuse_comparison(asked: str) -> InputError:
     return InputError(
-        f'No station has two sides to compare by "{asked}". Give a day as 2027-03-01, one of {listed(_GROUPS)}, '
-        'or two of their names as "early,late".'
+        f'No station has two sides to compare by "{asked}". Give a day as 2027-03-01, '
+        f'one of {listed(_GROUPS)}, or two of their names as "early,late".'
     )
 
 
 def comparison_rows(work: StationWork, sides: Sides) -> Iterator[dict[str, Any]]:
-    """Mean seconds a unit, with Welch's intervals. Deviating cases are left out, as a skip is no improvement.
+    """Mean seconds a unit, with Welch's intervals. Deviating cases are left out: a skip is no gain.
 
     The units of one day's shift share their workers and their troubles. So where each side has several such
     shifts, the intervals go by how those differ.

@@ -92,8 +92,8 @@ class StationCycles(BaseModel, frozen=True):
         low, median, high = map(duration, self.seconds.quantile([0.1, 0.5, 0.9]))
         others = " or ".join(f"--about {seconds:.0f}s" for seconds in self.periods_s[1:])
         return (
-            f"{at}{counted(len(self.cycles), 'cycle')}, with a median of {median}; eight in ten took {low} to "
-            f"{high}. Idle: {duration(self.idle_s)} of {duration(self.filmed_s)}."
+            f"{at}{counted(len(self.cycles), 'cycle')}, with a median of {median}; eight in ten took "
+            f"{low} to {high}. Idle: {duration(self.idle_s)} of {duration(self.filmed_s)}."
         ) + (f"\nOther periods fit too. To cut by one, give {others}." if others else "")
 
 
@@ -163,8 +163,8 @@ class Cycles:
 def cycles(videos: Places, *, about: str | float | None = None, params: Params = None) -> Cycles:
     """Find the cycle that repeats in raw footage of one camera, with no labels and no model.
 
-    `about` is roughly how long a cycle lasts, as seconds or as "20s". Without it, the period that fits best is
-    taken, and others that fit are offered. At least three cycles must be in the footage.
+    `about` is roughly how long a cycle lasts, as seconds or as "20s". Without it, the period that fits best
+    is taken, and others that fit are offered. At least three cycles must be in the footage.
     """
     about_s = None if about is None else parse_seconds(about, "cycle time")
     if about_s and not SHORTEST_S / 2 <= about_s <= LONGEST_S:

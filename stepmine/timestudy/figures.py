@@ -79,7 +79,7 @@ class Balance:
 
 
 def comparable(work: StationWork) -> np.ndarray:
-    """The numbers of the cases of the commonest variant that do not deviate, as a skip makes any case fast."""
+    """The numbers of the commonest variant's cases that do not deviate, as a skip makes any case fast."""
     cases = work.cases[work.cases["verdict"] != "deviates"]
     return (
         cases.index[cases["variant"] == cases["variant"].mode().iloc[0]].to_numpy()

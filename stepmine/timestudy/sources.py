@@ -113,7 +113,9 @@ def of_nights(nights: Nights, project: Project | None, reference: Path | None) -
         own = project and project.whole.stations().get(station, project)
         path = reference or (own.reference if own and own.reference.is_file() else None)
         renames = (own.settings if own else Settings()).check.renames
-        return dict(References.read(path, own and own.variants(), renames).any.values) if path else {}
+        return (
+            dict(References.read(path, own.variants() if own else None, renames).any.values) if path else {}
+        )
 
     return Timed(cases, steps, filmed, values, nights.gaps)
 

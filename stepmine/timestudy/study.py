@@ -66,7 +66,7 @@ class Study:
             (row for pair in groups for row in figures.tenth_rows(*pair)), figures.TENTH_COLUMNS
         )
         """The fastest and the slowest tenth, as in `tenths.csv`."""
-        sides = [(one, own) for one in work if (own := comparing.Sides.of(compare, one.cases))]
+        sides = [(one, two) for one in work if (two := comparing.Sides.of(compare, one.cases))]
         self.comparison = _table(
             (row for pair in sides for row in comparing.comparison_rows(*pair)), comparing.COLUMNS
         )
@@ -125,7 +125,7 @@ class Study:
 
     def __str__(self) -> str:
         lines = [
-            f"{row.station or 'Cases'}: {row.cases:,} timed, with {duration(row.work_median_s)} of work as the median"
+            f"{row.station or 'Cases'}: {row.cases:,} timed, with a median of {duration(row.work_median_s)} of work"
             + (f"; {percent(row.work_over_takt)} over the takt" if self.takt_s else "")
             for row in self.stations.dropna(subset="work_median_s").itertuples()
         ]
@@ -144,7 +144,7 @@ def _table(rows: Iterable[dict[str, Any]], columns: list[str] | None = None) -> 
 
 
 def _units(work: StationWork, steps: list[dict[str, Any]]) -> dict[str, Any]:
-    """For the page: each step's mean, and its seconds with its wait in units that span the station's spread."""
+    """For the page: each step's mean, and its time with its wait in units that span the spread."""
     ranked, count = np.argsort(work.cases["work_s"].to_numpy()), min(len(work.cases), _UNITS_ON_THE_PAGE)
     chosen = ranked[((np.arange(count) + 0.5) * len(ranked) / count).astype(int)]
     seconds = (work.step_seconds[chosen] + work.wait_seconds[chosen]).round(2).T.tolist()

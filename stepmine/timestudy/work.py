@@ -17,7 +17,7 @@ class StationWork:
 
     name: str
     cases: pd.DataFrame
-    """With `work_s` from the first step's start to the last one's end, and `cycle_s` to the next case's start."""
+    """`work_s` is from the first step's start to the last one's end, and `cycle_s` to the next start."""
     steps: pd.DataFrame
     """With `case` and `step` as numbers, `start_s`, `end_s`, and the `wait_s` before it within its case."""
     names: list[str]

@@ -157,23 +157,22 @@ class Nights:
         return pd.DataFrame([*map(list, groups)], figures.index, list(by)).join(figures)
 
     def timed_work(self, about: Sequence[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """For time studies: each case with these columns as text, and the steps, whose `case` is its position."""
+        """For time studies: the cases with these columns as text, and steps whose `case` is a position."""
         self._add_views("cases")
         self._add_views("steps")
-        key, texts = (
-            "hash(night, station, case_id) AS key",
-            (f"coalesce({n}::VARCHAR, '') AS {n}" for n in about),
-        )
+        key = "hash(night, station, case_id) AS key"
+        texts = ", ".join(f"coalesce({name}::VARCHAR, '') AS {name}" for name in about)
         clock = "epoch(start_time) AS clock_s, start_s, hash(night, video) AS recording"
-        cases = (
-            self._database.sql(f"SELECT {', '.join(texts)}, {key}, {clock} FROM cases")
-            .to_arrow_table()
-            .to_pandas()
-        )
+        cases = self._database.sql(f"SELECT {texts}, {key}, {clock} FROM cases").df()
         is_clocked = cases["clock_s"].notna()
         cases["timeline"] = pd.factorize(cases["recording"].where(~is_clocked, 0))[0]
-        rows = self._database.sql(f"SELECT {key}, activity, start_s, end_s FROM steps").to_arrow_table()
-        steps = rows.to_pandas(categories=["activity"])
+        # An enum arrives as categories, and spares millions of strings.
+        self._database.sql(
+            "CREATE OR REPLACE TYPE step AS ENUM (SELECT DISTINCT activity FROM steps ORDER BY 1)"
+        )
+        steps = self._database.sql(
+            f"SELECT {key}, activity::step AS activity, start_s, end_s FROM steps"
+        ).df()
         firsts = np.flatnonzero(steps["key"] != steps["key"].shift(fill_value=0))
         positions = pd.Index(cases["key"]).get_indexer(steps["key"].to_numpy()[firsts])
         steps["case"] = positions.repeat(np.diff(firsts, append=len(steps)))
