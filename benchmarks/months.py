@@ -1,9 +1,9 @@
-"""A year of 20 stations: how long it takes to find a serial number, and to sum up a month.
+"""A year of 20 stations: how long it takes to find a serial number, and to sum up and study a month.
 
 python -m benchmarks.months
 
 One night's tables are published from made-up reports. The other nights are copies with their own days and
-serial numbers, and have no steps, which neither command reads.
+serial numbers. Only July's have steps, which `study` alone reads.
 """
 
 import json
@@ -45,7 +45,10 @@ def write_report(folder: Path, station: str, random: np.random.Generator) -> Non
     steps = (
         cases[["case_id"]].loc[numbers.repeat(STEPS)].assign(start_s=np.tile(np.arange(STEPS) * 10.0, CASES))
     )
-    steps = steps.assign(activity="step", end_s=steps["start_s"] + random.uniform(4, 10, len(steps)))
+    steps = steps.assign(
+        activity=[f"step {n}" for n in range(STEPS)] * CASES,
+        end_s=steps["start_s"] + random.uniform(4, 10, len(steps)),
+    )
     for edge in ("start", "end"):
         clock = pd.Timestamp(FIRST) + pd.to_timedelta(steps.index * 120 + steps[f"{edge}_s"], unit="s")
         steps[f"{edge}_time"] = clock.dt.strftime("%Y-%m-%dT%H:%M:%S.000+00:00")
@@ -74,11 +77,12 @@ def main(storage: Path) -> None:
     indexed, copies = TableIndex.read(place).nights[first], {}
     for days in range(1, NIGHTS):
         night, files = mark_published(storage, day := FIRST + timedelta(days)), {}
-        for table in ("deviations", "units", "cases"):
+        for table in ("steps",) * (day.month == 7) + ("deviations", "units", "cases"):
             path = Path(str(table_file(place, table, night)))
             serial = f"printf('SN-%010d', hash(serial, {days}) % 10000000000) AS serial," * (table != "units")
+            clock = f"start_time + INTERVAL {days} DAY AS start_time," * (table in ("cases", "steps"))
             duckdb.sql(
-                f"""SELECT * REPLACE ({serial} '{night}' AS night, day + {days} AS day,
+                f"""SELECT * REPLACE ({serial} {clock} '{night}' AS night, day + {days} AS day,
                     case_id || '-{days}' AS case_id) FROM '{table_file(place, table, first)}'"""
             ).write_parquet(str(path), compression="zstd")
             files[table] = Checksum.of(path)
@@ -88,14 +92,15 @@ def main(storage: Path) -> None:
     ((count, serial),) = duckdb.sql(f"SELECT count(*), median(serial) FROM '{folder}/*.parquet'").fetchall()
 
     print(f"| Among {count:,} cases | Seconds | CPU seconds | MB |\n|---|---|---|---|")
-    month = ("--since", "2026-07-01", "--until", "2026-07-31", "--out", storage / "july")
+    month = ("--since", "2026-07-01", "--until", "2026-07-31", "--out")
     for what, command in (
-        ("`find`, a whole serial number", ("find", serial)),
-        ("`find`, a part of one", ("find", serial[-8:])),
-        ("`summarize`, a month", ("summarize", *month)),
+        ("`find`, a whole serial number", ("find", serial, "--nights", storage)),
+        ("`find`, a part of one", ("find", serial[-8:], "--nights", storage)),
+        ("`summarize`, a month", ("summarize", *month, storage / "july", "--nights", storage)),
+        ("`study`, a month", ("study", storage, *month, storage / "study")),
     ):
-        done = stepmine(*command, "--nights", storage)
-        assert serial in done.output or "cycle-times" in done.output
+        done = stepmine(*command)
+        assert any(words in done.output for words in (serial, "cycle-times", "Bottleneck"))
         print(f"| {what} | {done.wall_s:.1f} | {done.cpu_s:.1f} | {done.peak_mb:.0f} |")
 
 

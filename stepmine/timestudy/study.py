@@ -125,7 +125,7 @@ class Study:
 
     def __str__(self) -> str:
         lines = [
-            f"{row.station or 'Cases'}: {row.cases:,} timed, with a median of {duration(row.work_median_s)} of work"
+            f"{row.station or 'Cases'}: {row.cases:,} timed, median work {duration(row.work_median_s)}"
             + (f"; {percent(row.work_over_takt)} over the takt" if self.takt_s else "")
             for row in self.stations.dropna(subset="work_median_s").itertuples()
         ]
