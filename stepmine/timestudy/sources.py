@@ -63,7 +63,7 @@ def of_check(
     cases = cases.assign(
         night="",
         day=local.dt.strftime("%Y-%m-%d").fillna(""),
-        shift=(60 * local.dt.hour + local.dt.minute).map(shifts).fillna(""),
+        shift=(60 * local.dt.hour + local.dt.minute).map(lambda minute: shifts.get(minute, "")),
         timeline=pd.factorize(cases["recording"].where(clock.isna(), ""))[0],
         at_s=(clock - pd.Timestamp(0, tz="UTC"))
         .dt.total_seconds()

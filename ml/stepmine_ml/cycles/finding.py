@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from stepmine_ml.cycles.features import Working, embedded, spread_over
 from stepmine_ml.cycles.ring import NODES, STATES, fit_ring
@@ -44,6 +45,8 @@ class FoundCycles:
     working_s: float
 
 
+# The matrices are small, and on a busy machine BLAS threads mostly wait for each other.
+@threadpool_limits.wrap(1, "blas")
 def find_cycles(recordings: Sequence[np.ndarray], fps: float, about_s: float | None = None) -> FoundCycles:
     """The recordings are of one station, as `pooled` gives them."""
     work = Working.of(recordings, fps)
