@@ -80,6 +80,12 @@ def begin_station(demo: Path, project: Path) -> None:
 
 
 def setting_up(page: Page, app: str) -> None:
+    page.goto(f"{app}/regions", wait_until="networkidle")
+    save_between("regions", None, page.locator(".columns"))
+    page.goto(f"{app}/steps", wait_until="networkidle")
+    page.get_by_role("button", name="Play its").nth(1).click()
+    page.wait_for_timeout(1500)
+    save_between("steps", None, page.locator("#examples"))
     page.goto(f"{app}/label")
     save_between("label-list", None, page.locator("#videos"))
     page.locator("#videos li", has_text="Done").first.get_by_role("link").click()
@@ -105,6 +111,33 @@ def reviewing(page: Page, app: str) -> None:
     save_between("case", page.locator("#queue"), page.locator(".case[open] .finding").last)
     page.set_viewport_size({"width": 760, "height": HEIGHT})
     save("graph", page.locator(".work").screenshot())
+    page.set_viewport_size({"width": WIDTH, "height": HEIGHT})
+
+
+def revising(page: Page, app: str) -> None:
+    """The change is not saved."""
+    page.goto(f"{app}/reference", wait_until="networkidle")
+    page.get_by_role("button", name="Remove Take the rag").click()
+    page.get_by_label("Revision").fill("B")
+    page.get_by_label("Valid from").fill("2027-03-01 06:00")
+    page.wait_for_timeout(2000)
+    page.locator("#save").click()
+    page.get_by_role("button", name="Save the change").wait_for()
+    save_between("effect", page.locator("#draft"), page.locator("#rows > li").nth(2))
+
+
+def timing(page: Page, plant: Path, scratch: Path) -> None:
+    stepmine("cycles", *sorted(plant.glob("stations/doors/data/train/*")), "--out", scratch / "cycles")
+    page.goto((scratch / "cycles/cycles.html").as_uri())
+    page.wait_for_timeout(3000)
+    save_between("cycles", None, page.locator(".columns"))
+    page.set_viewport_size({"width": WIDTH, "height": 3 * HEIGHT})
+    page.goto((plant / "study/study.html").as_uri())
+    page.wait_for_timeout(3000)
+    save_between("study", None, page.locator("#balance"))
+    for name, words in (("tenths", "slowest tenth"), ("comparison", ", beside"), ("instruction", "Print")):
+        card = page.locator(".station").last.locator(".card", has_text=words).first
+        save_between(name, card, card)
     page.set_viewport_size({"width": WIDTH, "height": HEIGHT})
 
 
@@ -147,9 +180,11 @@ def main(demo: Path, plant: Path) -> None:
         begin_station(demo, station := Path(scratch, "line-1"))
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=BROWSER_FLAGS)
         page = browser.new_page(viewport={"width": WIDTH, "height": HEIGHT})
-        for project, visit in ((station, setting_up), (demo, reviewing), (plant, nights), (plant, queue)):
+        visits = (station, setting_up), (demo, reviewing), (plant, revising), (plant, nights), (plant, queue)
+        for project, visit in visits:
             with served(project, page) as app:
                 visit(page, app)
+        timing(page, plant, Path(scratch))
         page.goto((plant / f"stations/{TRIAL_STATION}/trial/trial.html").as_uri())
         save_between("trial", None, page.locator("#signatures"))
 
