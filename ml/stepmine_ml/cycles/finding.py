@@ -14,19 +14,22 @@ from stepmine_ml.cycles.ring import NODES, STATES, fit_ring
 SHORTEST_S, LONGEST_S = 4.0, 1200.0
 _ROWS_A_CYCLE, _FEWEST_CYCLES = 80, 3
 _NEXT_PERIOD = 1.5
-_LEAST_LEAD = 0.45
-"""In nats a row, how much more a ring must gain than on the same footage with its pieces shuffled.
+_LEAST_GAIN, _LEAST_ORDER = 0.6, 0.85
+"""What a ring must gain in nats a row, and as a share of what it gains when its order is loosened.
 
-Real footage without a cycle was seen to reach 0.4, and repeated work 0.8 and more.
+Aimless motion was seen to reach a share of 0.8, and repeated work 0.93 and more.
 """
+_PLAIN_ORDER = 0.95
+"""Of the periods that reach it, the shortest comes first, since its multiples fit too."""
+_STRETCHES, _CYCLES_A_STRETCH, _JUMPS_A_CYCLE = 3, 16, 8
 _NEAR, _WHOLE = 0.15, 0.8
 """As shares of a turn: how far a cut moves to lie in a pause, and the least that is a cycle."""
 
 
 class Period(NamedTuple):
     seconds: float
-    lead: float
-    """How plainly the footage repeats at it."""
+    order: float
+    """How strictly the footage keeps one order within it."""
 
 
 class FoundCycle(NamedTuple):
@@ -60,10 +63,10 @@ def find_cycles(recordings: Sequence[np.ndarray], fps: float, about_s: float | N
             np.log(_NEXT_PERIOD),
         )
         periods = [_tried(work, fps, seconds) for seconds in np.exp(steps).tolist()]
-    leads, fitting = [0.0, *(period.lead for period in periods), 0.0], list[Period]()
-    peaks = (period for at, period in enumerate(periods) if period.lead >= max(leads[at], leads[at + 2]))
-    for period in sorted(peaks, key=lambda period: -period.lead):
-        if period.lead >= _LEAST_LEAD and all(
+    orders, fitting = [0.0, *(period.order for period in periods), 0.0], list[Period]()
+    peaks = (period for at, period in enumerate(periods) if period.order >= max(orders[at], orders[at + 2]))
+    for period in sorted(peaks, key=lambda period: -min(period.order, _PLAIN_ORDER)):
+        if period.order >= _LEAST_ORDER and all(
             abs(np.log(period.seconds / one.seconds)) > 0.3 for one in fitting
         ):
             fitting.append(period)
@@ -96,19 +99,25 @@ class _Scaled:
 
 
 def _tried(work: Working, fps: float, seconds: float) -> Period:
-    """Any smooth footage lets a ring gain something. The same footage in a shuffled order shows how much."""
+    """Any smooth footage lets a ring gain something. Only a cycle lets it gain as much as one that may jump.
+
+    Each stretch has a ring of its own, as it may show another worker.
+    """
     scaled = _Scaled(work, seconds * fps)
-    rows, is_first = scaled.sample(20)
-    ring = fit_ring(rows, is_first, scaled.period, starts=6, rounds=8)
-    if ring.gain < _LEAST_LEAD:
-        return Period(seconds, 0.0)
-    pieces = np.array_split(rows, max(1, 4 * len(rows) // scaled.period))
-    shuffled = np.concatenate(
-        [pieces[number] for number in np.random.default_rng(0).permutation(len(pieces))]
-    )
-    by_chance = fit_ring(shuffled, is_first, scaled.period, starts=6, rounds=8).gain
-    turns = np.count_nonzero(np.diff(ring.nodes(rows, is_first))) / NODES
-    return Period(len(rows) * scaled.frames_a_row / fps / max(turns, 1), ring.gain - max(by_chance, 0))
+    count, found = len(scaled.rows), []
+    every = np.array_split(np.arange(count), max(1, count // (_CYCLES_A_STRETCH * scaled.period)))
+    for number in np.unique(np.linspace(0, len(every) - 1, _STRETCHES).round().astype(int)):
+        rows, is_first = scaled.rows[every[number]], scaled.is_first[every[number]]
+        ring = fit_ring(rows, is_first, scaled.period, starts=6, rounds=8)
+        if ring.gain < _LEAST_GAIN:
+            found.append(Period(seconds, 0.0))
+            continue
+        jumps = is_first | (np.arange(len(rows)) % (scaled.period // _JUMPS_A_CYCLE) == 0)
+        loose = fit_ring(rows, jumps, scaled.period, starts=6, rounds=8).gain
+        turns = np.count_nonzero(np.diff(ring.nodes(rows, is_first))) / NODES
+        turn_s = len(rows) * scaled.frames_a_row / fps / max(turns, 1)
+        found.append(Period(turn_s, ring.gain / max(loose, _LEAST_GAIN)))
+    return sorted(found, key=lambda period: period.order)[len(found) // 2]
 
 
 def _cut(work: Working, fps: float, seconds: float) -> Iterator[FoundCycle]:

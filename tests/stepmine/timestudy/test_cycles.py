@@ -35,7 +35,9 @@ def test_cycles_are_counted_and_timed_and_shown_masked(tmp_path, pause_s):
     private["bottom"] = 0.6
     video = film(tmp_path / "a.mp4", painted(turns(lengths_s, [pause_s] * 9), Region(**private)))
     (tmp_path / "params.yaml").write_text(f"camera: {{blank: {{screen: {private}}}}}")
-    assert "9 cycles" in command("cycles", video, "--out", tmp_path / "cycles", "--params", tmp_path / "params.yaml")
+    assert "9 cycles" in command(
+        "cycles", video, "--out", tmp_path / "cycles", "--params", tmp_path / "params.yaml"
+    )
     found = pd.read_csv(tmp_path / "cycles/cycles.csv")
     assert set(found["video"]) == {"a.mp4"}
     assert (found["end_s"] - found["start_s"]).tolist() == pytest.approx(lengths_s, abs=1.5)
@@ -44,9 +46,9 @@ def test_cycles_are_counted_and_timed_and_shown_masked(tmp_path, pause_s):
     assert clips and not any(leaks(picture) for clip in clips for picture in pictures_of(clip))
 
 
-@pytest.mark.parametrize("places", [1, 50])
-def test_rest_and_aimless_motion_have_no_cycle(tmp_path, places):
-    random, pictures = np.random.default_rng(0), np.array([scenery()] * 600)
+@pytest.mark.parametrize(("places", "seed"), [(1, 0), (50, 1), (50, 3)])
+def test_rest_and_aimless_motion_have_no_cycle(tmp_path, places, seed):
+    random, pictures = np.random.default_rng(seed), np.array([scenery()] * 600)
     arrivals, goals = np.sort(random.uniform(0, 600, places)), random.uniform(0, (96, 136), (places, 2))
     for number, picture in enumerate(pictures):
         top, left = (round(np.interp(number, arrivals, axis)) for axis in goals.T)

@@ -28,7 +28,9 @@ def test_a_step_is_moved_and_valued_with_the_keyboard_alone(line):
     put_s = found.step_times["per_unit_s"][2]
     expect(output).to_contain_text("With “Put” at pack")
     expect(totals).to_have_text([f"{means[0] - put_s:.1f} s", f"{means[1] + put_s:.1f} s"])
-    paced, buffered = map(int, re.search(r"make (\d+) units .*, and (\d+) with", output.inner_text()).groups())
+    paced, buffered = map(
+        int, re.search(r"make (\d+) units .*, and (\d+) with", output.inner_text()).groups()
+    )
     assert 3600 / means[0] < paced <= buffered
     press(page, "Tab", "Enter")
     expect(output).not_to_contain_text("With “Put”")
