@@ -82,10 +82,12 @@ def begin_station(demo: Path, project: Path) -> None:
 def setting_up(page: Page, app: str) -> None:
     page.goto(f"{app}/regions", wait_until="networkidle")
     save_between("regions", None, page.locator(".columns"))
+    page.set_viewport_size({"width": WIDTH, "height": 720})
     page.goto(f"{app}/steps", wait_until="networkidle")
     page.get_by_role("button", name="Play its").nth(1).click()
     page.wait_for_timeout(1500)
     save_between("steps", None, page.locator("#examples"))
+    page.set_viewport_size({"width": WIDTH, "height": HEIGHT})
     page.goto(f"{app}/label")
     save_between("label-list", None, page.locator("#videos"))
     page.locator("#videos li", has_text="Done").first.get_by_role("link").click()
@@ -99,7 +101,7 @@ def setting_up(page: Page, app: str) -> None:
     page.set_viewport_size({"width": WIDTH, "height": HEIGHT})
     page.goto(f"{app}/reference", wait_until="networkidle")
     page.locator("#drawing").wait_for()
-    save_between("reference", None, page.locator("fieldset.card"))
+    save_between("reference", None, page.locator("#add"))
 
 
 def reviewing(page: Page, app: str) -> None:
@@ -116,7 +118,7 @@ def reviewing(page: Page, app: str) -> None:
 
 def revising(page: Page, app: str) -> None:
     """The change is not saved."""
-    page.goto(f"{app}/reference", wait_until="networkidle")
+    page.goto(f"{app}/reference?station={TRIAL_STATION}", wait_until="networkidle")
     page.get_by_role("button", name="Remove Take the rag").click()
     page.get_by_label("Revision").fill("B")
     page.get_by_label("Valid from").fill("2027-03-01 06:00")
@@ -135,7 +137,7 @@ def timing(page: Page, plant: Path, scratch: Path) -> None:
     page.goto((plant / "study/study.html").as_uri())
     page.wait_for_timeout(3000)
     save_between("study", None, page.locator("#balance"))
-    for name, words in (("tenths", "slowest tenth"), ("comparison", ", beside"), ("instruction", "Print")):
+    for name, words in (("tenths", "slowest tenth"), ("comparison", "Compared:"), ("instruction", "Print")):
         card = page.locator(".station").last.locator(".card", has_text=words).first
         save_between(name, card, card)
     page.set_viewport_size({"width": WIDTH, "height": HEIGHT})

@@ -86,9 +86,8 @@ def run_plant_demo(folder: Path, settings: Settings = PLANT, width: int = scener
             review_queue(night, faults)
         if day == LEARNT_AFTER_NIGHT:
             _learn_from_nights(plant.station(NEW_AT))
-    study = stepmine.study(folder, takt=TAKT, compare=str(first_day + timedelta(days=1))).write(
-        folder / "study"
-    )
+    last_day = first_day + timedelta(days=NIGHTS - 1)
+    study = stepmine.study(folder, takt=TAKT, compare=str(last_day)).write(folder / "study")
     logger.info("The sheet of an acceptance trial is %s, and a time study is %s.", sheet, study)
     logger.info(
         "In %s, try `stepmine find SN-%04d`, `stepmine summarize --out sums` and `stepmine serve`, "

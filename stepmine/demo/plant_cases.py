@@ -70,7 +70,7 @@ _TEA, _SOUP, _DOOR = ("tea", _laid("cup")), ("soup", _laid("spoon")), ("", _test
 _TWICE, _WRONG_THING = ("", _tested(2)), ("soup", _laid("cup"))
 _HASTY_TEA, _HASTY_SOUP = ("tea", _laid("cup", wait=())), ("soup", _laid("spoon", wait=()))
 _SLOW_TEA, _SLOW_SOUP = ("tea", _laid("cup", (WAIT, WAIT))), ("soup", _laid("spoon", (WAIT, WAIT)))
-"""On the first day, the plate is left to cool for twice as long as later."""
+"""Until the last day, the plate is left to cool for twice as long as it needs."""
 TAKT = "25s"
 FAULTS: dict[tuple[str, Steps], Fault] = {
     _TWICE: ("missing", OPEN),
@@ -99,8 +99,8 @@ STATIONS = {
         ),
         (
             (_SLOW_TEA, _SLOW_SOUP, _SLOW_TEA),
-            (_SOUP, _TEA, _SOUP, _TEA),
-            (_TEA, _HASTY_SOUP, _SOUP),
+            (_SLOW_SOUP, _SLOW_TEA, _SLOW_SOUP, _SLOW_TEA),
+            (_SLOW_TEA, _HASTY_SOUP, _SLOW_SOUP),
             (_TEA, _TEA, _SOUP, _SOUP),
             (_WRONG_THING, _TEA, _HASTY_TEA),
         ),

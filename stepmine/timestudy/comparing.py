@@ -71,34 +71,50 @@ def refuse_comparison(asked: str) -> InputError:
 
 
 def comparison_rows(work: StationWork, sides: Sides) -> Iterator[dict[str, Any]]:
-    """Mean seconds a unit, with Welch's intervals. Deviating cases are left out: a skip is no gain.
+    """Mean seconds a unit. Deviating cases are left out: a skip is no gain.
+
+    A step is compared among the variants that have it, so that another mix of products does not change it.
+    """
+    is_good = (work.cases["verdict"] != "deviates").to_numpy()
+    groups = [np.flatnonzero(own & is_good) for own in sides.members(work.cases)]
+    seconds = np.column_stack([work.cases["work_s"], work.step_seconds, work.wait_seconds])
+    parts = [("work", ""), *((part, name) for part in ("step", "wait") for name in work.names)]
+    used = np.flatnonzero(seconds[np.concatenate(groups)].any(axis=0))
+    days, shifts, variants = (pd.factorize(work.cases[column])[0] for column in ("day", "shift", "variant"))
+    variants *= sides.column != "variant"
+    has = np.zeros((variants.max() + 1, len(work.names)), bool)
+    has[variants[work.steps["case"]], work.steps["step"]] = True
+    makers, rows = np.column_stack([np.ones(len(has), bool), has, has])[:, used].T, {}
+    for made in np.unique(makers, axis=0):
+        own, numbers = [one[made[variants[one]]] for one in groups], used[(makers == made).all(axis=1)]
+        if min(map(len, own)) >= _FEWEST:
+            found = _changes(seconds[:, numbers], own, days * (shifts.max() + 1) + shifts, _RISK / len(used))
+            for number, figures in zip(numbers, found, strict=True):
+                rows[number] = work.name, *parts[number], *sides.names, *map(len, own), *figures
+    return (dict(zip(COLUMNS, rows[number], strict=True)) for number in sorted(rows))
+
+
+def _changes(
+    seconds: np.ndarray, groups: list[np.ndarray], shifts: np.ndarray, risk: float
+) -> Iterator[tuple[float | str, ...]]:
+    """For each column, the two means, their difference with Welch's interval, and a word for it.
 
     The units of one day's shift share their workers and their troubles. So where each side has several such
     shifts, the intervals go by how those differ.
     """
-    is_good = (work.cases["verdict"] != "deviates").to_numpy()
-    groups = [np.flatnonzero(own & is_good) for own in sides.members(work.cases)]
-    if min(map(len, groups)) < _FEWEST:
-        return
-    seconds = np.column_stack([work.cases["work_s"], work.step_seconds, work.wait_seconds])
-    parts = [("work", ""), *((part, name) for part in ("step", "wait") for name in work.names)]
-    used = np.flatnonzero(seconds[np.concatenate(groups)].any(axis=0))
-    days, shifts = (pd.factorize(work.cases[column])[0] for column in ("day", "shift"))
-    blocks = [pd.factorize((days * (shifts.max() + 1) + shifts)[own])[0] for own in groups]
+    blocks = [pd.factorize(shifts[own])[0] for own in groups]
     if min(own.max() + 1 for own in blocks) < _FEWEST_SHIFTS:
         blocks = [np.arange(len(own)) for own in groups]
     (a, a_variance, a_count), (b, b_variance, b_count) = (
-        _mean(seconds[own][:, used], block) for own, block in zip(groups, blocks, strict=True)
+        _mean(seconds[own], block) for own, block in zip(groups, blocks, strict=True)
     )
     variance = a_variance + b_variance + 1e-12
     freedom = variance**2 / (a_variance**2 / (a_count - 1) + b_variance**2 / (b_count - 1) + 1e-30)
-    reach = stdtrit(freedom, 1 - _RISK / 2 / len(used)) * np.sqrt(variance) + 1e-3
-    for number, first_s, second_s, reach_s in zip(used, a, b, reach, strict=True):
+    reach = stdtrit(freedom, 1 - risk / 2) * np.sqrt(variance) + 1e-3
+    for first_s, second_s, reach_s in zip(a, b, reach, strict=True):
         change_s = second_s - first_s
         result = "noise" if abs(change_s) <= reach_s else "faster" if change_s < 0 else "slower"
-        figures = first_s, second_s, change_s, change_s - reach_s, change_s + reach_s
-        row = work.name, *parts[number], *sides.names, *map(len, groups), *figures, result
-        yield dict(zip(COLUMNS, row, strict=True))
+        yield first_s, second_s, change_s, change_s - reach_s, change_s + reach_s, result
 
 
 def _mean(seconds: np.ndarray, blocks: np.ndarray) -> tuple[np.ndarray, np.ndarray, int]:

@@ -74,7 +74,7 @@ class StationCycles(BaseModel, frozen=True):
         """The fastest is one of the cycles that look usual, since an odd one may be a part of a cycle."""
         usual = sorted(self._usual(0.9), key=lambda cycle: cycle.length_s)
         oddest = max(self.cycles, key=lambda cycle: cycle.oddness)
-        return {"Typical": usual[len(usual) // 2], "Fastest": usual[0], "Oddest": oddest}
+        return {"Typical": usual[len(usual) // 2], "Fastest of the usual": usual[0], "Oddest": oddest}
 
     def to_label(self) -> list[Cycle]:
         """Usual cycles from all over the footage, so that they show different workers."""

@@ -8,6 +8,7 @@ from typing import Any
 import yaml
 from pydantic import BaseModel
 
+from stepmine_conformance.net import VALUES
 from stepmine_eventlog.errors import InputError
 from stepmine_eventlog.files.yaml_edits import as_yaml, comments_in, end_of, line_end, with_value
 from stepmine_eventlog.names import step_key, tidy
@@ -67,7 +68,7 @@ def outline_of(text: str) -> Outline | None:
     except InputError:
         return None
     headings = {key: value for key in _HEADINGS if isinstance(value := typed.content.get(key), str)}
-    critical = set(map(step_key, typed.critical))
+    critical = set(map(step_key, typed.listed("critical")))
     rows = (row.model_copy(update={"critical": step_key(row.name) in critical}) for row in typed.rows)
     return Outline(**headings, rows=tuple(rows))
 
@@ -78,14 +79,31 @@ def with_outline(text: str, outline: Outline) -> str:
     items = "".join(as_typed.get(rows) or _lines(rows) for rows in _grouped(outline.rows))
     text = typed.text[: typed.start] + textwrap.indent(items, typed.indent) + typed.text[typed.stop :]
     shown = {step_key(row.name) for row in typed.rows}
-    critical = [step for step in typed.critical if step_key(step) not in shown]
+    critical = [step for step in typed.listed("critical") if step_key(step) not in shown]
     critical += {step_key(row.name): tidy(row.name) for row in outline.rows if row.critical}.values()
-    if set(map(step_key, critical)) != set(map(step_key, typed.critical)):
-        text = with_value(text, ["critical"], critical or None)
+    successors = _successors(typed, outline.rows)
+    lists = {"critical": critical} | {
+        key: [now for step in typed.listed(key) if (now := successors.get(step_key(step), step)) is not None]
+        for key in ("not_filmed", *VALUES)
+    }
+    for key, steps in lists.items():
+        if set(map(step_key, steps)) != set(map(step_key, typed.listed(key))):
+            text = with_value(text, [key], steps or None)
     for key in _HEADINGS:
         if (value := tidy(getattr(outline, key))) != typed.content.get(key, ""):
             text = with_value(text, [key], value or None)
     return text
+
+
+def _successors(typed: "_Typed", rows: tuple[Row, ...]) -> dict[str, str | None]:
+    """For each step that the form has taken out, the new name that was typed over it, if any."""
+    before = {step_key(row.name) for row in typed.rows if not row.block}
+    tokens = (token for row in typed.rows if row.block and row in rows for token in yaml.scan(row.block))
+    kept = [token.value for token in tokens if isinstance(token, yaml.ScalarToken)]
+    kept += [*typed.listed("allow_anywhere"), *(row.name for row in rows if not row.block)]
+    pairs = zip(typed.rows, rows, strict=True) if len(rows) == len(typed.rows) else ()
+    renamed = {step_key(old.name): tidy(new.name) for old, new in pairs if step_key(new.name) not in before}
+    return {key: renamed.get(key) for key in before - set(map(step_key, kept))}
 
 
 class _Typed:
@@ -116,9 +134,8 @@ class _Typed:
     def rows(self) -> list[Row]:
         return [row for rows, _ in self.items for row in rows]
 
-    @property
-    def critical(self) -> list[str]:
-        listed = self.content.get("critical") or []
+    def listed(self, key: str) -> list[str]:
+        listed = self.content.get(key) or []
         return [step for step in (listed if isinstance(listed, list) else [listed]) if isinstance(step, str)]
 
 

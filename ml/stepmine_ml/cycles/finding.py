@@ -57,11 +57,9 @@ def find_cycles(recordings: Sequence[np.ndarray], fps: float, about_s: float | N
     if about_s:
         periods = [_tried(work, fps, about_s)] if working_s >= 0.7 * _FEWEST_CYCLES * about_s else []
     else:
-        steps = np.arange(
-            np.log(SHORTEST_S),
-            np.log(min(LONGEST_S, working_s / _FEWEST_CYCLES) + 1e-9),
-            np.log(_NEXT_PERIOD),
-        )
+        whole_s = np.bincount(work.recording, minlength=1).max() / fps
+        longest_s = min(LONGEST_S, working_s / _FEWEST_CYCLES, whole_s / _WHOLE)
+        steps = np.arange(np.log(SHORTEST_S), np.log(longest_s + 1e-9), np.log(_NEXT_PERIOD))
         periods = [_tried(work, fps, seconds) for seconds in np.exp(steps).tolist()]
     orders, fitting = [0.0, *(period.order for period in periods), 0.0], list[Period]()
     peaks = (period for at, period in enumerate(periods) if period.order >= max(orders[at], orders[at + 2]))

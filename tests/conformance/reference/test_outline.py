@@ -86,3 +86,17 @@ def test_a_later_dated_revision_keeps_the_one_before_and_a_correction_does_not()
 def test_a_renamed_step_changes_nothing_else():
     text = with_step_renamed(f"{TYPED}---\nname: Scan\nsteps: [scan]", "Scan", "Scan, twice")
     assert text == TYPED.replace("Scan", "'Scan, twice'") + "---\nname: Scan\nsteps: ['Scan, twice']"
+
+
+@pytest.mark.parametrize("key", ["not_filmed", "waste"])
+def test_a_list_follows_a_step_that_is_typed_over_or_removed(key):
+    text = f"steps:\n- Wet\n- Soap\n- Dry\n{key}: [Soap, Dry]\n"
+    for names, listed in [
+        (["Wet", "", "Dry"], ["", "Dry"]),
+        (["Wet", "Lather", "Dry"], ["Lather", "Dry"]),
+        (["Dry", "Wet", "Lather"], ["Lather", "Dry"]),
+        (["Wet", "Lather"], ["Lather"]),
+        (["Wet"], None),
+    ]:
+        text = with_outline(text, Outline(rows=[Row(name=name) for name in names]))
+        assert yaml.safe_load(text).get(key) == listed

@@ -48,6 +48,17 @@ def timed(log):
     return Timed(cases.assign(night="", shift="", variant="", revision=""), steps, None, lambda _: {}, [])
 
 
+def test_another_mix_of_variants_changes_no_step():
+    log = line_log(units=40).query("station == 'fit'")
+    day, unit = (log["case_id"].str.split("-").str[part].astype(int) for part in (1, 2))
+    is_plain = unit < 5 + 30 * day
+    both = timed(log[~is_plain | (log["activity"] != "Put")].reset_index(drop=True))
+    both.cases["variant"] = both.cases["case_id"].isin(log["case_id"][is_plain]).map(str)
+    steps = Study(both).comparison.query("part == 'step'").set_index("activity")
+    assert set(steps["result"]) == {"noise"} and steps["second_cases"].tolist() == [40, 40, 5]
+    assert Study(both, compare="variant").comparison.query("activity == 'Put'")["result"].item() != "noise"
+
+
 def test_days_that_differ_by_chance_are_called_noise():
     logs = (line_log(seed, days=10, units=20, moods=0.1) for seed in range(15))
     changed = [Study(timed(log)).comparison.query("result != 'noise'")["station"].nunique() for log in logs]
