@@ -64,7 +64,7 @@ def visitors(browser):
     yield open_page
     for context in contexts:
         context.close()
-    assert trouble == []
+    assert not trouble, list(map(str, trouble))
 
 
 def numbered(count, size=(48, 64)):

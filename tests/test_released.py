@@ -188,6 +188,8 @@ def test_a_plants_runs_give_the_same_verdicts_and_units(works):
     for station in ("laying", "packing"):
         command("plant", "check", station, "--project", works)
     command("plant", "report", "--project", works)
+    # This unit was built as the other variant, which is one finding now.
+    before["cam_20270102_090000 @ packing"].remove("missing Put the plate")
     assert written(works / "report") == before
 
 

@@ -15,8 +15,8 @@ from stepmine_eventlog.names import listed
 from stepmine_eventlog.write import write_table
 
 _POLICY = (
-    "default-src 'self'; img-src 'self' data: blob:; media-src blob:; style-src 'self' 'unsafe-inline'; "
-    "base-uri 'none'; form-action 'self'"
+    "default-src 'self'; img-src 'self' data: blob:; media-src 'self' blob:; "
+    "style-src 'self' 'unsafe-inline'; base-uri 'none'; form-action 'self'"
 )
 _templates = jinja2.Environment(
     loader=jinja2.PackageLoader("stepmine.serve"),

@@ -22,7 +22,7 @@ class OtherVariants:
         of_order = [one for one in faults if one.kind not in TIME_KINDS]
         if not (of_order and (built := self._fitting(trace))):
             return list(faults)
-        first = max(of_order, key=lambda one: one.strength or 0)
+        first = max(of_order, key=lambda one: (one.strength or 0, one.kind == "missing"))
         detail = f'the steps are those of the variant "{built}", and the unit is "{self._variant}"'
         return [replace(first, detail=detail), *(one for one in faults if one.kind in TIME_KINDS)]
 

@@ -48,7 +48,7 @@ class FormEdit(Text):
     """Lines of a work instruction, to add as steps."""
 
 
-class Shown(Drawing):
+class Edited(Drawing):
     """A text, as the form and the picture show it."""
 
     text: str
@@ -75,14 +75,14 @@ def draft(project: Original) -> Text:
 
 
 @router.get("/api/reference/drawing")
-def drawing(project: Original) -> Shown:
+def drawing(project: Original) -> Edited:
     text = revisions_in(saved_text(project))[0].text if is_yaml(project.reference) else ""
     drawn = draw(project, path) if (path := own_reference(project)) else Drawing()
-    return Shown(**dict(drawn), text=text, outline=outline_of(text))
+    return Edited(**dict(drawn), text=text, outline=outline_of(text))
 
 
 @router.post("/api/reference/drawing")
-def trial(project: Original, given: FormEdit) -> Shown:
+def trial(project: Original, given: FormEdit) -> Edited:
     text, outline = given.text, given.outline
     if outline is not None:
         rows = (*outline.rows, *rows_of_instruction(given.instruction))
@@ -102,7 +102,7 @@ def effect(project: Original, given: Text) -> Any:
 
 
 @router.post("/api/reference")
-def save(project: Original, change: Change) -> Shown:
+def save(project: Original, change: Change) -> Edited:
     """The nights read this file, so only a reference that can be used is saved."""
     _usable(project, change.text)
     with FileLock(work_of(project) / "reference.lock"):
@@ -124,7 +124,7 @@ def _usable(project: Deployment, text: str) -> None:
         raise InputError(fault)
 
 
-def _shown(project: Deployment, text: str) -> Shown:
+def _shown(project: Deployment, text: str) -> Edited:
     with as_file(project, text) as copy:
         drawn = draw(project, copy)
     saved, new = revisions_in(saved_text(project))[0], RevisionText.of(text)
@@ -134,4 +134,4 @@ def _shown(project: Deployment, text: str) -> Shown:
         saving = (
             "It replaces the saved revision. To keep that for earlier work, give a new revision and a date."
         )
-    return Shown(**dict(drawn), text=text, outline=outline_of(text), saving=saving if saved.text else "")
+    return Edited(**dict(drawn), text=text, outline=outline_of(text), saving=saving if saved.text else "")

@@ -81,9 +81,8 @@ def page(request: Request, served: Report, who: Who) -> HTMLResponse:
 def _links(request: Request, served: Served) -> Markup:
     """Up to the plant, and across to its other stations and the app's pages."""
     root, night = root_of(request), served.night
-    layout = night.layout if night else served.project.layout
     links = {f"{root}/{name.lower()}": name for name in ("Queue", "Nights", "Months")}
-    if layout.has_index and served.project.name:
+    if served.project.name and (layout := (night or served.project).layout).has_index:
         others = (name for name in layout.stations if name != served.project.name)
         reports = {
             f"{root}/{served.name}/{quote(name + '/' if night else home_of(name))}{PAGE}": name

@@ -10,7 +10,7 @@ import { Form } from "./form.js";
  * @typedef {{
  *   text: string, outline: Outline | null, saving: string, picture?: string, lines: string[], fault?: string,
  *   questions: {new: string, candidates: string[]}[],
- * }} Shown
+ * }} Edited
  */
 
 const QUIET_MS = 400;
@@ -23,7 +23,7 @@ let ahead = null;
 /** @param {() => Promise<unknown>} work */
 const trying = (work) => work().catch((error) => tell("#fault", refusalOf(error).message));
 
-/** @param {Shown} shown */
+/** @param {Edited} shown */
 function draw({ picture, lines, fault, questions }) {
   if (picture) find("#drawing").setAttribute("src", picture);
   find("#drawn").hidden &&= !picture;
@@ -36,7 +36,7 @@ function draw({ picture, lines, fault, questions }) {
   tell("#fault", fault ?? "");
 }
 
-/** @param {Shown["questions"][number]} asked */
+/** @param {Edited["questions"][number]} asked */
 function question({ new: name, candidates }) {
   const choice = element(
     "select",
@@ -83,7 +83,7 @@ function changed(where) {
 async function follow(instruction = "") {
   clearTimeout(timer);
   const [own, outline] = [++turn, ahead === "form" || instruction ? form?.outline : null];
-  /** @type {Shown} */
+  /** @type {Edited} */
   const shown = await ask(
     address("api/reference/drawing"),
     editor ? { text: editor.value, outline, instruction } : undefined,

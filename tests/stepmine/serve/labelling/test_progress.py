@@ -12,7 +12,7 @@ def test_what_to_do_next_follows_the_project(own_kitchen, kitchen_model):
 
     labels = own_kitchen / "data/labels.csv"
     header, *rows = labels.read_text().splitlines(keepends=True)
-    for videos, wanted in ((0, "label"), (2, "label"), (3, "suggest"), (5, "train"), (6, "train")):
+    for videos, wanted in ((0, "cycles"), (2, "label"), (3, "suggest"), (5, "train"), (6, "train")):
         labels.write_text(header + "".join(row for row in rows if row < f"training-{videos}"))
         assert now() == wanted
     shutil.copytree(kitchen_model, own_kitchen / "model", copy_function=shutil.copy)

@@ -108,5 +108,5 @@ def test_a_page_that_an_earlier_release_stored_still_takes_reviews(serving, visi
     expect(page.locator("#save-count")).to_have_text("Saved. Reload the page to see the new verdicts.")
     expect(page.locator("#save-bar")).not_to_have_attribute("data-version", version)
     page.reload()
-    expect(page.get_by_role("link", name="Nights")).to_be_visible()
+    expect(page.get_by_role("link", name="Nights", exact=True)).to_be_visible()
     expect(page.locator(".reviewed", has_text="Cy")).to_be_visible()
