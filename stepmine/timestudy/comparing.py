@@ -83,7 +83,8 @@ def comparison_rows(work: StationWork, sides: Sides) -> Iterator[dict[str, Any]]
     days, shifts, variants = (pd.factorize(work.cases[column])[0] for column in ("day", "shift", "variant"))
     variants *= sides.column != "variant"
     has = np.zeros((variants.max() + 1, len(work.names)), bool)
-    has[variants[work.steps["case"]], work.steps["step"]] = True
+    cases, steps = work.steps["case"].to_numpy(), work.steps["step"].to_numpy()
+    has[variants[cases[is_good[cases]]], steps[is_good[cases]]] = True
     makers, rows = np.column_stack([np.ones(len(has), bool), has, has])[:, used].T, {}
     for made in np.unique(makers, axis=0):
         own, numbers = [one[made[variants[one]]] for one in groups], used[(makers == made).all(axis=1)]
