@@ -1,8 +1,9 @@
 PYTHON ?= python3
 DATA ?= ../shared/data
+BUILD ?= docker build
 BIN := .venv/bin
 
-.PHONY: install demo lint lint-web test test-airflow test-cluster test-demo test-install test-postgres bench
+.PHONY: install demo lint lint-web test test-airflow test-cluster test-compose test-demo test-images test-install bench
 
 install: .venv/installed
 
@@ -32,15 +33,22 @@ test-airflow: install
 test-cluster: install
 	$(BIN)/pytest -m cluster
 
+test-compose: install
+	$(BIN)/pytest -m compose
+
 test-demo: install
 	$(BIN)/pytest -m demo
 
 test-install: install
 	$(BIN)/pytest -m install
 
-test-postgres: install
-	$(BIN)/pip install --quiet --constraint constraints.txt apache-airflow-providers-fab apache-airflow-providers-postgres
-	$(BIN)/pytest -m postgres
+test-images:
+	$(BUILD) -f docker/Dockerfile --target worker -t localhost/stepmine:test .
+	$(BUILD) -f docker/Dockerfile --target airflow -t localhost/stepmine-airflow:test .
+	for server in postgres s3; do \
+	    $(BUILD) -f tests/dags/servers.Dockerfile --target $$server -t localhost/stepmine-$$server:test \
+	        "$$(dirname "$$(command -v weed)")" || exit; \
+	done
 
 bench: install
 	$(BIN)/python -m benchmarks.speed $(DATA)

@@ -24,7 +24,7 @@ x-environment: &environment
   AIRFLOW__CORE__FERNET_KEY: ${FERNET_KEY:?}
 
 x-airflow: &airflow
-  build: {context: .., dockerfile: docker/airflow.Dockerfile}
+  build: {context: .., dockerfile: docker/Dockerfile, target: airflow}
   user: "${PROJECT_UID:?the id of the user who owns the project folder}:0"
   environment: *environment
   volumes:
@@ -61,34 +61,35 @@ services:
     restart: "no"
     environment:
       <<: *environment
-      _AIRFLOW_DB_MIGRATE: "true"
-      _AIRFLOW_WWW_USER_CREATE: "true"
-      _AIRFLOW_WWW_USER_USERNAME: admin
-      _AIRFLOW_WWW_USER_PASSWORD: ${ADMIN_PASSWORD:?}
+      ADMIN_PASSWORD: ${ADMIN_PASSWORD:?}
     command:
-      - python
-      - -c
+      - sh
+      - -ec
       - |
+        airflow db migrate
+        airflow users create -u admin -r Admin -p "$$ADMIN_PASSWORD" -f Airflow -l Admin -e admin@localhost
+        python -c '
         import boto3
         s3 = boto3.client("s3")
         if "stepmine" not in [bucket["Name"] for bucket in s3.list_buckets()["Buckets"]]:
             s3.create_bucket(Bucket="stepmine")
+        '
     depends_on:
       postgres: {condition: service_healthy}
       s3: {condition: service_healthy}
 
   api-server:
     <<: *airflow
-    command: api-server
+    command: airflow api-server
     ports: ["127.0.0.1:8080:8080"]
 
   scheduler:
     <<: *airflow
-    command: scheduler --skip-serve-logs
+    command: airflow scheduler --skip-serve-logs
 
   dag-processor:
     <<: *airflow
-    command: dag-processor
+    command: airflow dag-processor
 
 volumes:
   database:

@@ -1,9 +1,9 @@
-# Values for Airflow's own chart (apache-airflow/airflow), installed as "airflow" in the namespace "airflow".
+# Values for Airflow's own chart, apache-airflow/airflow 1.22.0, installed as "airflow" in the namespace "airflow".
 # docs/guides/deploy.md lists the secrets and the volume claim that must exist first.
 airflowVersion: "3.3.2"
 images:
   airflow:
-    repository: stepmine-airflow  # where you pushed docker/airflow.Dockerfile
+    repository: stepmine-airflow  # where you pushed the target "airflow" of docker/Dockerfile
     tag: "0.3.0"
 
 # The scheduler only starts pods and follows their logs, so it needs no workers.
@@ -15,8 +15,9 @@ scheduler:
     name: airflow-scheduler
 # With the LocalExecutor, the scheduler keeps the tasks' logs on a claim of this size. The chart's is 100Gi.
 workers:
-  persistence:
-    size: 5Gi
+  celery:
+    persistence:
+      size: 5Gi
 
 fernetKeySecretName: airflow-keys
 apiSecretKeySecretName: airflow-keys

@@ -39,6 +39,7 @@ def pod_options(deployment: Deployment, *, gpu: bool) -> dict[str, Any]:
 def _pod(deployment: Deployment, gpu: bool) -> dict[str, Any]:
     cluster = deployment.settings.airflow.kubernetes
     size = cluster.gpu_pods if gpu else cluster.cpu_pods
+    requests = {"cpu": size.cpu, "memory": size.memory, "ephemeral-storage": size.disk}
     limits = {"memory": size.memory}
     if gpu and cluster.gpu_pods.gpus:
         limits["nvidia.com/gpu"] = str(cluster.gpu_pods.gpus)
@@ -51,7 +52,7 @@ def _pod(deployment: Deployment, gpu: bool) -> dict[str, Any]:
             {"name": "STEPMINE_CORES", "valueFrom": {"resourceFieldRef": {"resource": "requests.cpu"}}},
         ],
         "envFrom": [{"secretRef": {"name": name}} for name in cluster.secrets],
-        "resources": {"requests": {"cpu": size.cpu, "memory": size.memory}, "limits": limits},
+        "resources": {"requests": requests, "limits": limits},
         "securityContext": {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}},
     }
     spec: dict[str, Any] = {

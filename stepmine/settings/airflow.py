@@ -26,6 +26,8 @@ class PodSettings(Section):
     cpu: Quantity = "1"
     memory: Quantity = "4Gi"
     """Both the request and the limit."""
+    disk: Quantity = "10Gi"
+    """The ephemeral storage that it requests, for the videos that it downloads."""
     node_selector: dict[str, str] = {}
     tolerations: list[dict[str, Any]] = []
     runtime_class: str | None = None

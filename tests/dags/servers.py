@@ -28,6 +28,7 @@ S3 = {
     "AWS_DEFAULT_REGION": "us-east-1",
     "AWS_EC2_METADATA_DISABLED": "true",
 }
+AIRFLOW_IMAGE = "localhost/stepmine-airflow:test"
 NOTIFIER = """
 from airflow.sdk import BaseNotifier
 
@@ -107,6 +108,24 @@ def postgres(password):
                 server.terminate()
 
 
+def handed_over(project):
+    """Give the project to a user whom the images have no name for, and who is not root."""
+    user = os.getuid() or 51234
+    subprocess.run(["chown", "-R", str(user), project], check=True)
+    return user
+
+
+@contextmanager
+def s3_keys(endpoint=S3["AWS_ENDPOINT_URL"]):
+    """Point this process at an S3 server on loopback."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in (S3 | {"AWS_ENDPOINT_URL": endpoint}).items():
+            patch.setenv(name, value)
+        storage._client.cache_clear()
+        yield
+    storage._client.cache_clear()
+
+
 @contextmanager
 def seaweed(folder):
     """An S3 server with the keys of `S3`. Gives its bucket."""
@@ -124,10 +143,7 @@ def seaweed(folder):
                 .create_bucket(Bucket="plant")
             )
 
-    with pytest.MonkeyPatch.context() as patch, (folder / "log").open("w") as log:
-        for name, value in S3.items():
-            patch.setenv(name, value)
-        storage._client.cache_clear()
+    with s3_keys(), (folder / "log").open("w") as log:
         command = ["weed", "server", f"-dir={folder}", *options.split()]
         with subprocess.Popen(command, cwd=folder, stdout=log, stderr=log) as server:
             try:

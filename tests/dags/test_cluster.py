@@ -1,37 +1,24 @@
 """The DAGs as real pods, on a real S3 server. docs/development.md says what this needs."""
 
 import json
-import os
 import secrets
-import subprocess
 from datetime import UTC, datetime
-from pathlib import Path
 
 import pytest
 import yaml
-from kubernetes import client, config, utils
 
-from benchmarks.dag_runs import DagRun, reload_dags, until
+from benchmarks.dag_runs import DagRun, reload_dags
 from stepmine.nightly.deployment import Deployment
 from stepmine.nightly.local_airflow import local_airflow
 from stepmine.nightly.models.registry import kept_models
-from tests.dags.servers import S3, seaweed
+from tests.dags.cluster import PODS, namespace_of_pods, pods_of_a_disturbed_night, recognises
+from tests.dags.servers import S3, handed_over, seaweed
 from tests.plant import configure, verdicts
 
 pytestmark = pytest.mark.cluster
 
-RBAC = Path(__file__).parents[2] / "docker/helm/rbac.yaml"
 NAMESPACE = f"stepmine-test-{secrets.token_hex(3)}"
-CLUSTER = {
-    "image": os.environ.get("STEPMINE_IMAGE", "localhost/stepmine:test"),
-    "image_pull_policy": "Never",
-    "host_network": True,
-    "namespace": NAMESPACE,
-    "kubeconfig": "kubeconfig",
-    "secrets": ["s3"],
-    "cpu_pods": {"cpu": "100m", "memory": "2Gi"},
-    "gpu_pods": {"cpu": "100m", "memory": "2Gi", "max_parallel": 1, "without_gpu": "cpu"},
-}
+CLUSTER = PODS | {"namespace": NAMESPACE, "kubeconfig": "kubeconfig"}
 
 
 @pytest.fixture(scope="module")
@@ -43,23 +30,13 @@ def bucket(tmp_path_factory):
 @pytest.fixture(scope="module")
 def cluster(reproduced):
     """The API as its administrator. Airflow gets a kubeconfig with the rights of rbac.yaml, and no more."""
-    assert os.environ.get("KUBECONFIG"), "set KUBECONFIG to a cluster that is meant for tests"
-    connection = config.new_client_from_config(os.environ["KUBECONFIG"])
-    api = client.CoreV1Api(connection)
-    rules = (
-        RBAC.read_text()
-        .replace(": stepmine\n", f": {NAMESPACE}\n")
-        .replace(": airflow\n", f": {NAMESPACE}\n")
-    )
-    utils.create_from_yaml(connection, yaml_objects=list(yaml.safe_load_all(rules)))
-    try:
-        api.create_namespaced_secret(NAMESPACE, {"metadata": {"name": "s3"}, "stringData": S3})
+    with namespace_of_pods(NAMESPACE, airflow_in=NAMESPACE) as api:
         api.create_namespaced_service_account(NAMESPACE, {"metadata": {"name": "airflow-scheduler"}})
         request = {"spec": {"audiences": [], "expirationSeconds": 7200}}
         token = api.create_namespaced_service_account_token(
             "airflow-scheduler", NAMESPACE, request
         ).status.token
-        server = connection.configuration
+        server = api.api_client.configuration
         kubeconfig = {
             "clusters": [
                 {"name": "t", "cluster": {"server": server.host, "certificate-authority": server.ssl_ca_cert}}
@@ -70,8 +47,6 @@ def cluster(reproduced):
         }
         (reproduced / "kubeconfig").write_text(yaml.safe_dump(kubeconfig))
         yield api
-    finally:
-        api.delete_namespace(NAMESPACE)
 
 
 @pytest.fixture(scope="module")
@@ -94,22 +69,8 @@ def task_logs(airflow):
 
 
 def test_pods_give_what_dvc_repro_gave_although_one_is_deleted(reproduced, airflow, cluster):
-    run, seen, deleted = DagRun.trigger(airflow), {}, []
-
-    def watch():
-        pods = cluster.list_namespaced_pod(NAMESPACE).items
-        seen.update({pod.metadata.name: pod for pod in pods})
-        on_gpu = [
-            p
-            for p in pods
-            if p.metadata.labels["task_id"] == "videos.recognize" and p.status.phase == "Running"
-        ]
-        assert len([pod for pod in on_gpu if not pod.metadata.deletion_timestamp]) <= 1
-        if on_gpu and not deleted:
-            deleted.append(cluster.delete_namespaced_pod(on_gpu[0].metadata.name, NAMESPACE))
-        return airflow.call(run.path)["state"] in ("success", "failed")
-
-    until(watch, pause_s=0.5)
+    run = DagRun.trigger(airflow)
+    seen = pods_of_a_disturbed_night(run, cluster, NAMESPACE)
     assert run.wait() == "success"
     assert [task["task_id"] for task in run.tasks() if task["try_number"] > 1] == ["videos.recognize"]
     report = Deployment.open(reproduced).store.night(run.night()).report
@@ -117,12 +78,12 @@ def test_pods_give_what_dvc_repro_gave_although_one_is_deleted(reproduced, airfl
     assert verdicts(report) == verdicts(reproduced / "report")
 
     assert len(seen) == 3 + 3 + 1 + 4, "preprocess, recognise, one retry, and the four last tasks"
-    for pod in seen.values():
+    for pod in seen:
         has_gpu = "nvidia.com/gpu" in pod.spec.containers[0].resources.limits
-        assert has_gpu == (pod.metadata.labels["task_id"] == "videos.recognize")
+        assert has_gpu == recognises(pod)
     logs = task_logs(airflow)
     assert "No GPU was found, so recognition runs on the CPU" in logs or "Recognising on " in logs
-    specs = json.dumps([pod.to_dict() for pod in seen.values()], default=str)
+    specs = json.dumps([pod.to_dict() for pod in seen], default=str)
     assert S3["AWS_SECRET_ACCESS_KEY"] not in logs + specs + (reproduced / "params.yaml").read_text()
 
 
@@ -137,10 +98,8 @@ def test_a_pod_without_its_gpu_fails_and_the_report_still_appears(reproduced, ai
 
 
 def test_train_model_runs_in_pods_on_the_projects_volume(reproduced, airflow):
-    user = os.getuid() or 51234  # the image has no name for it
-    volume = {"project_volume": {"hostPath": {"path": str(reproduced)}}, "user": user}
+    volume = {"project_volume": {"hostPath": {"path": str(reproduced)}}, "user": handed_over(reproduced)}
     configure(reproduced, airflow={"kubernetes": CLUSTER | volume}, train={"seed": 1})
-    subprocess.run(["chown", "-R", str(user), reproduced], check=True)
     reload_dags(airflow)
     run = DagRun.trigger(airflow, "train_model")
     assert run.wait() == "success"

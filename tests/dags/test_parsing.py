@@ -90,6 +90,7 @@ def test_pods_follow_the_settings(tmp_path):
     for pod in pods.values():
         (container,) = pod["containers"]
         assert (container["image"], list(container["resources"]["limits"])) == ("cpu", ["memory"])
+        assert container["resources"]["requests"]["ephemeral-storage"] == "10Gi"
         assert container["env_from"][0]["secret_ref"]["name"] == "keys"
         assert pod["volumes"][0]["persistent_volume_claim"]["claim_name"] == "project"
 

@@ -12,25 +12,30 @@ log = logging.getLogger(__name__)
 
 
 def choose_device(wish: Device) -> torch.device:
-    fault = None if wish == "cpu" else _cuda_fault()
+    fault = None if wish == "cpu" else cuda_fault()
     if fault and wish == "cuda":
-        raise InputError(
-            f"A GPU was asked for, but torch {torch.__version__} {fault}. "
-            "Install a CUDA build of torch that suits the GPU and its driver, or use --device cpu."
-        )
+        raise InputError(f"A GPU was asked for, but {fault} Or use --device cpu.")
     if fault and torch.cuda.is_available():
-        log.warning("torch %s %s, so the CPU is used.", torch.__version__, fault)
+        log.warning("The CPU is used, as %s", fault)
     return torch.device("cpu" if wish == "cpu" or fault else "cuda")
 
 
-def _cuda_fault() -> str | None:
-    """A build of torch also finds GPUs for which it has no kernels, so try one."""
-    if not torch.cuda.is_available():
-        return "finds none"
+def cuda_fault() -> str | None:
+    """Why no GPU can be used, with the remedy.
+
+    A build of torch also finds GPUs for which it has no kernels, so this tries one.
+    """
+    build = f"torch {torch.__version__}"
+    if not torch.backends.cuda.is_built():
+        return f"{build} is built without CUDA. Install a CUDA build, or use the CUDA image."
     try:
         (torch.ones(1, device="cuda") + 1).item()
-    except (RuntimeError, AssertionError) as error:
-        return f"cannot compute on the GPU ({str(error).splitlines()[0]})"
+    except RuntimeError as error:
+        return (
+            f"{build} for CUDA {torch.version.cuda} cannot compute on a GPU here "
+            f"({str(error).splitlines()[0]}). Check NVIDIA's driver. A driver before 580, a V100 and a "
+            "P100 need torch's build for CUDA 12.6."
+        )
     return None
 
 

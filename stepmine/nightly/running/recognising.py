@@ -78,16 +78,14 @@ def _frames(night: Night, number: int) -> Location:
 def _device(need_gpu: bool) -> Device:
     import torch
 
-    from stepmine_ml.runtime.device import choose_device
+    from stepmine_ml.runtime.device import cuda_fault
 
-    if choose_device("auto").type == "cuda":
+    if not (fault := cuda_fault()):
         log.info("Recognising on %s.", torch.cuda.get_device_name())
         return "cuda"
     if need_gpu:
         raise StepmineError(
-            f"This task was given a GPU, but torch {torch.__version__} finds none that works. Use the "
-            "CUDA image on a node with NVIDIA's driver, or set airflow.kubernetes.gpu_pods.without_gpu "
-            "to cpu."
+            f"This task was given a GPU, but {fault} Or set airflow.kubernetes.gpu_pods.without_gpu to cpu."
         )
     log.warning("No GPU was found, so recognition runs on the CPU.")
     return "cpu"

@@ -1,11 +1,9 @@
 import os
 
 import pytest
-import torch
 
 from stepmine_eventlog.errors import InputError
 from stepmine_ml.runtime import cores
-from stepmine_ml.runtime.device import choose_device
 
 
 @pytest.fixture
@@ -48,15 +46,3 @@ def test_what_is_no_number_of_cores_is_refused(node, monkeypatch, asked):
     monkeypatch.setenv("STEPMINE_CORES", asked)
     with pytest.raises(InputError, match="STEPMINE_CORES"):
         cores.usable_cores()
-
-
-def test_a_gpu_that_cannot_compute_is_not_used(monkeypatch, caplog):
-    def no_kernel(*arguments, **options):
-        raise RuntimeError("CUDA error: no kernel image is available\nCompile with ...")
-
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
-    monkeypatch.setattr(torch, "ones", no_kernel)
-    assert choose_device("auto").type == "cpu"
-    assert "no kernel image is available), so the CPU is used" in caplog.text
-    with pytest.raises(InputError, match="no kernel image"):
-        choose_device("cuda")

@@ -213,9 +213,9 @@ def test_a_night_cannot_publish_what_a_later_one_has_taken_up(plant):
 
 
 def test_a_task_that_needs_a_gpu_says_that_it_has_none(plant, monkeypatch):
-    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
+    monkeypatch.setattr("torch.backends.cuda.is_built", lambda: False)
     plant.film("a")
-    with pytest.raises(StepmineError, match=r"finds none.*without_gpu"):
+    with pytest.raises(StepmineError, match=r"built without CUDA.*without_gpu"):
         recognising.recognize_batch(plant.plan(), 0, need_gpu=True)
 
 
