@@ -136,7 +136,7 @@ def test_a_link_leads_through_the_login_form_to_the_report(airflow, night, user)
             page.keyboard.press("Enter")
         assert seen.value.status == {"viewer": 200, "outsider": 403}[user]
         if user == "viewer":
-            expect(page.get_by_text("no-plate").first).to_be_visible(timeout=120_000)
+            expect(page.locator(".case").get_by_text("no-plate").first).to_be_visible(timeout=120_000)
 
 
 def test_train_model_runs(project, airflow):
