@@ -16,7 +16,7 @@ import av
 import numpy as np
 import pandas as pd
 
-from benchmarks import airflow_overhead, api, checking, footage, waiting
+from benchmarks import airflow_overhead, api, checking, footage, release, waiting
 from benchmarks.commands import Done, python, stepmine
 from benchmarks.table import header, row
 from stepmine.recordings.run import Run
@@ -254,6 +254,9 @@ class Benchmarks:
     def waiting(self) -> None:
         waiting.print_rows(self.data, self.work / "waiting")
 
+    def release(self) -> None:
+        release.print_rows(self.data, self.work / "against-release")
+
     def interfaces(self) -> None:
         if not (demo := self.work / "demo").exists():
             stepmine("demo", demo)
@@ -270,6 +273,7 @@ PARTS = (
     "paper_preprocessing",
     "checking",
     "waiting",
+    "release",
     "interfaces",
     "start_and_dvc",
     "eight_hours",

@@ -2,7 +2,7 @@
 
 python -m benchmarks.waiting DATA_FOLDER [WORK_FOLDER]
 
-Run it in a clone: the first release is taken from git, and draws the demo that both then check.
+Run it in a clone: the last release is taken from git, and draws the demo that both then check.
 """
 
 import os
@@ -43,9 +43,9 @@ def log_of(traces: list[list[str]]) -> EventLog:
 
 
 def small_checks(work: Path) -> None:
-    first, demo = released(work / "release"), work / "demo"
+    last, demo = released(work / "release"), work / "demo"
     if not (demo / "run").exists():
-        first("demo", demo)
+        last("demo", demo)
     (work / "three.csv").write_text("case_id,activity\n1,a\n1,b\n2,a\n")
     (work / "three.yaml").write_text("steps: [a, b]")
     for what, source, reference in (
@@ -59,7 +59,7 @@ def small_checks(work: Path) -> None:
             with tempfile.TemporaryDirectory() as out:
                 return run("check", *given, "--out", out)
 
-        compare(what, "0.1.0", partial(check, first), partial(check, stepmine))
+        compare(what, "0.2.0", partial(check, last), partial(check, stepmine))
 
 
 def thousand_cases(data: Path, work: Path) -> None:

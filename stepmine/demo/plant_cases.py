@@ -63,7 +63,7 @@ SESSIONS = tuple(
 NEW_WORKER, NEW_AT, NEW_FROM_SESSION, LEARNT_AFTER_NIGHT = 7, "laying", 2, 2
 """A worker whom no labelled video shows takes over one station on the second day."""
 
-PASSES_BOTH, AT_ITS_SECOND_STATION = 12, 32
+PASSES_BOTH, AT_ITS_SECOND_STATION = 13, 32
 """Two bookings, counted from 1 in the order of time, that are of one unit. It deviates at the second."""
 
 _TEA, _SOUP, _DOOR = ("tea", _laid("cup")), ("soup", _laid("spoon")), ("", _tested(3))

@@ -101,8 +101,22 @@ def load_settings(path: Path) -> Settings:
             settings.of_station(name)
     except ValidationError as error:
         raise InputError("\n".join(f"{path}: {place}{_explain(fault)}" for fault in error.errors())) from None
+    _refuse_places_out_of_sight(settings, path)
     file = path.with_name(FORGOTTEN)
     return settings.with_forgotten(Forgotten.parse(file.read_bytes(), file)) if file.is_file() else settings
+
+
+def _refuse_places_out_of_sight(settings: Settings, path: Path) -> None:
+    videos = {f"stations.{name}.videos": own.videos for name, own in settings.stations.items()}
+    places = (videos or {"airflow.videos": settings.airflow.videos}) | {
+        "airflow.storage": settings.airflow.storage
+    }
+    for key, place in places.items():
+        if not settings.airflow.is_in_sight(place):
+            raise InputError(
+                f'{path}: pods cannot see the folder "{place}". Set {key} to an s3:// prefix, '
+                "or set airflow.kubernetes.project_volume."
+            )
 
 
 def _explain(fault: ErrorDetails) -> str:

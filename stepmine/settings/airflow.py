@@ -161,15 +161,11 @@ class AirflowSettings(Section):
         return name
 
     @model_validator(mode="after")
-    def _pods_can_work(self) -> Self:
-        if self.run_on == "local":
-            return self
-        if self.kubernetes.image is None:
+    def _pods_have_an_image(self) -> Self:
+        if self.run_on == "kubernetes" and self.kubernetes.image is None:
             raise ValueError("run_on is kubernetes, so set kubernetes.image to the worker image")
-        for key, place in (("videos", self.videos), ("storage", self.storage)):
-            if not place.startswith("s3://") and self.kubernetes.project_volume is None:
-                raise ValueError(
-                    f'pods cannot see the folder "{place}". Set {key} to an s3:// prefix, '
-                    "or set kubernetes.project_volume"
-                )
         return self
+
+    def is_in_sight(self, place: str) -> bool:
+        """Whether the tasks can read a folder or an s3:// prefix, where they run."""
+        return self.run_on == "local" or place.startswith("s3://") or bool(self.kubernetes.project_volume)

@@ -33,3 +33,13 @@ def test_a_wrong_setting_is_named(tmp_path, text, complaint):
 def test_a_file_that_sets_nothing_gives_the_defaults(tmp_path, text):
     (tmp_path / "params.yaml").write_text(text, encoding="utf-8")
     assert load_settings(tmp_path / "params.yaml") == Settings()
+
+
+def test_the_pods_of_a_plant_must_see_each_stations_videos_and_no_others(tmp_path):
+    params = tmp_path / "params.yaml"
+    pods = "airflow: {run_on: kubernetes, storage: 's3://b/nights', kubernetes: {image: i}}\n"
+    params.write_text(pods + "stations: {a: {videos: 's3://b/a'}}")
+    assert list(load_settings(params).stations) == ["a"]
+    params.write_text(pods + "stations: {a: {videos: 's3://b/a'}, b: {videos: cameras/b}}")
+    with pytest.raises(InputError, match=r'"cameras/b". Set stations.b.videos'):
+        load_settings(params)

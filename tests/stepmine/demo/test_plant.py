@@ -29,7 +29,7 @@ def test_the_plant_demo_shows_what_it_was_drawn_to_show(tmp_path):
     nights = stepmine.open_nights(tmp_path / "plant")
     cases = nights.cases
     assert len(cases) == 34 and cases["serial"].nunique() == 33 and cases["night"].nunique() == 3
-    assert nights.find("SN-0012")[["station", "verdict"]].values.tolist() == [
+    assert nights.find("SN-0013")[["station", "verdict"]].values.tolist() == [
         ["doors", "deviates"],
         ["laying", "conforms"],
     ]
