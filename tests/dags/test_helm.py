@@ -148,8 +148,8 @@ def test_a_plant_gets_its_reports_although_a_pod_is_deleted(project, airflow, cl
     assert sum(map(recognises, pods)) == 3 + 1
     night = Deployment.open(project).store.night(run.night())
     assert {name: verdicts(night.at_station(name).report) for name in STATIONS} == {
-        "laying": {"good-1": "conforms", "no-plate": "deviates"},
-        "packing": {"good-2": "conforms"},
+        "laying": {"good-1 @ laying": "conforms", "no-plate @ laying": "deviates"},
+        "packing": {"good-2 @ packing": "conforms"},
     }
     with httpx.Client(base_url=f"{URL}/stepmine/{night.name}", trust_env=False, timeout=120) as web:
         assert web.get("/report.html").status_code == 401
