@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff\ufffe\uffff\ud800-\udfff]")
 
@@ -23,6 +24,7 @@ def writable(text: str) -> str:
     return re.sub("[\v\f]", " ", _INVISIBLE.sub("", text))
 
 
+@lru_cache(4096)
 def step_key(name: str) -> str:
     """What all spellings of one step have in common.
 

@@ -111,14 +111,17 @@ def _parse(
     own = {table.column(*roles) for roles in (("video", "case_id"), ("activity",), ("station",))}
     own |= {table.column(edge + unit) for edge in ("start", "end") for unit in ("_s", "", "_ms", "_frame")}
     rows, strays = defaultdict[str, list[LabelRow]](list), defaultdict[str, list[LabelRow]](list)
-    for label in found.itertuples():
-        cells = table.cells(label.row).items()
-        others = {table.header[at]: cell for at, cell in cells if at not in own and at < len(table.header)}
+    other_columns = [(at, name) for at, name in enumerate(table.header) if at not in own]
+    homes: dict[tuple[str, str], list[LabelRow]] = {}
+    for label in found.astype(object).itertuples():
+        cells = table.cells(label.row) if other_columns else {}
+        others = {name: cells[at] for at, name in other_columns if at in cells}
         is_unlabelled = bool(others.pop(UNLABELLED, "")) and label.activity == IGNORE
         span = LabelSpan(
             activity=renames(label.activity), start_s=label.start_s, end_s=label.end_s, cells=others
         )
-        fitting = at_station(of_video.get(label.address, []), label.station)
-        home = rows[fitting[0].name] if len(fitting) == 1 else strays[label.video]
-        home.append(LabelRow(label.row, span, is_unlabelled, label.person))
+        if (place := (label.video, label.station)) not in homes:
+            fitting = at_station(of_video.get(label.address, []), label.station)
+            homes[place] = rows[fitting[0].name] if len(fitting) == 1 else strays[label.video]
+        homes[place].append(LabelRow(label.row, span, is_unlabelled, label.person))
     return LabelFile(table, recordings, dict(rows), dict(strays))
