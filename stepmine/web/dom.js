@@ -98,6 +98,8 @@ export function keepingFocus(part, redraw) {
   const controls = () => findAll("a, button, input, select, video", part);
   const before = controls();
   const focused = before.find((control) => control === document.activeElement);
+  const field = focused instanceof HTMLInputElement ? focused : undefined;
+  const [start, end] = [field?.selectionStart ?? null, field?.selectionEnd ?? null];
   redraw();
   if (!focused || focused === document.activeElement) return;
   /** @param {HTMLElement} control */
@@ -108,4 +110,6 @@ export function keepingFocus(part, redraw) {
   const successor = isSameSet ? alike(controls())[alike(before).indexOf(focused)] : undefined;
   const heading = part.closest("details")?.querySelector("summary");
   (focused.isConnected ? focused : (successor ?? heading))?.focus({ preventScroll: true });
+  // A field may select all its text when it gets the keyboard, and the next key would then replace that.
+  if (start !== null) field?.setSelectionRange(start, end);
 }

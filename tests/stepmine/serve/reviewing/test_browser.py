@@ -47,13 +47,16 @@ def test_two_people_review_at_once_and_a_killed_server_loses_nothing(checked, se
     }
 
     # Typing goes on undisturbed while the verdicts of one's own edits come in.
+    ana.route("**/api/reviews/*tag=*", lambda route: route.abort())
     ana.get_by_role("button", name="It was done: add the step").click()
     ana.get_by_label("start of step 1").fill("0:00")
     ana.keyboard.press("Tab")
     ana.keyboard.type("0:0")
     expect(ana.locator(".said li:not(.void)").last).to_contain_text("Ana")
+    ana.unroute("**/api/reviews/*tag=*")
     ana.wait_for_function("() => !Object.keys(localStorage).length")
     ana.keyboard.type("3")
+    assert ana.get_by_label("end of step 1").input_value() == "0:03"
     ana.keyboard.press("Enter")
     expect(ana.locator(".said li:not(.void)").last).to_contain_text("From 0:00.0 to 0:0")
     expect(ana.get_by_label("end of step 1")).to_have_value("0:03.00")
