@@ -24,8 +24,11 @@ lint-web:
 	npm ci --no-audit --no-fund
 	npm run lint
 
+# The tests start hundreds of processes. Each would compile the source anew where Python writes no bytecode,
+# and torch's waiting threads would spin on the cores that the other tests need.
 test: lint
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	$(BIN)/python -m compileall -q conformance dags eventlog ml operators stepmine
+	OMP_WAIT_POLICY=PASSIVE $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 test-airflow: install
 	$(BIN)/pytest -m airflow
