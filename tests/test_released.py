@@ -130,6 +130,19 @@ def test_a_model_of_a_later_engine_is_refused(plant, later):
         stepmine.recognize(plant / "data/videos", model=plant / "model", out=plant / "new")
 
 
+@pytest.mark.parametrize("release", ["0.2.0"])
+def test_a_model_that_missed_its_planted_faults_clears_fewer_cases(plant):
+    def verdicts():
+        return stepmine.check(plant / "run", plant / "reference.yaml").cases.set_index("case_id")["verdict"]
+
+    strong, card = verdicts(), json.loads((plant / "run/card.json").read_text())
+    card["catches"] = [catch | {"caught": 0} for catch in card["catches"]]
+    (plant / "run/card.json").write_text(json.dumps(card))
+    weak = verdicts()
+    changes = {(before, weak[case]) for case, before in strong.items() if weak[case] != before}
+    assert changes == {("conforms", "unsure")}
+
+
 @each_release
 def test_prepared_frames_are_recognised(plant):
     run = stepmine.recognize(

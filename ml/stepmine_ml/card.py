@@ -2,11 +2,15 @@
 
 from typing import Any, Literal
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from stepmine_eventlog.files.records import Record
 from stepmine_ml.scoring import Scores
 from stepmine_ml.settings import TrainSettings
+
+_MISSED_MARGINS = -6.5, -1.0
+"""From a video with no sign of a fault to one that needs a look with any model."""
 
 
 class TrainingVideo(BaseModel):
@@ -26,6 +30,15 @@ class Catch(BaseModel):
     caught: int
     margins: list[float] = []
     """For each of them, by how many nats its evidence exceeded what good cases often reach."""
+
+    def estimated_margins(self) -> list[float]:
+        """Stand-ins for a card of 0.2.0, which only counted the faults.
+
+        The missed ones are spread evenly over the margins that could pass, so a model that missed more
+        clears fewer cases. The caught ones lie above those.
+        """
+        missed = np.linspace(*_MISSED_MARGINS, self.planted - self.caught + 2)[1:-1]
+        return [*missed.tolist(), *[0.0] * self.caught]
 
 
 class Habit(BaseModel):
@@ -125,7 +138,12 @@ class Card(Record):
     def planted_margins(self) -> dict[str, list[float]]:
         """By step, those of all kinds of fault."""
         return {
-            step: [margin for one in self.catches if one.step == step for margin in one.margins]
+            step: [
+                margin
+                for one in self.catches
+                if one.step == step
+                for margin in one.margins or one.estimated_margins()
+            ]
             for step in self.steps
         }
 

@@ -13,7 +13,7 @@ _PASSED_SHARE = 1 / 8
 WEAK_MARGIN = -1.0
 """However well faults show, a case with more evidence than this needs a look."""
 _UNTRIED_MARGIN = -2.5
-"""The limit for a model whose card has no margins of planted faults."""
+"""The limit for a model whose training planted no faults."""
 
 
 def blind_to(net: Net, steps: Collection[str]) -> Net:
