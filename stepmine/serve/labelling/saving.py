@@ -112,8 +112,8 @@ class _RowWriter:
 
     def content(self, labels: Labels | None) -> bytes:
         rows = self._rows(labels) if labels else []
-        is_any_rewritten = self._spellings or not self._in_seconds
-        updated = {row.number: self._updated(row) for row in self._every if is_any_rewritten}
+        may_change = self._every if self._spellings or not self._in_seconds else []
+        updated = {row.number: self._updated(row) for row in may_change}
         changed = {number: cells for number, cells in updated.items() if cells != self._table.cells(number)}
         width = len(self._header)
         replaced = {number: self._table.line(cells, width) for number, cells in changed.items()}
