@@ -105,10 +105,6 @@ class Store:
         """The unnamed station's storage, and that of each station that any night had."""
         return [Store(self.top, name) for name in (UNNAMED, *(self.top / STATIONS).folders())]
 
-    def all_nights(self) -> list["Night"]:
-        """Each station's part of every night that was planned, former stations' too."""
-        return [night for store in self.of_all_stations() for night in store.planned_nights()]
-
     def planned_nights(self) -> list["Night"]:
         return [Night(self, name) for name in self.runs.folders()]
 
